@@ -1,5 +1,5 @@
-// Calls about one entity, sent raw through the SDK's pipeline, which signs them. They are most of all calls, and
-// the typed methods spend as much CPU on mapping as on the call itself.
+// Calls sent raw through the SDK's pipeline, which signs them. The typed methods spend as much CPU on mapping as
+// on the call itself.
 import {
   createDefaultHttpClient,
   createHttpHeaders,
@@ -18,6 +18,25 @@ export interface EntityKeys {
   rowKey: string;
 }
 
+export interface EntityWrite {
+  keys: EntityKeys;
+  properties: Properties;
+  condition: Condition;
+}
+
+export interface Entity {
+  rowKey: string;
+  properties: Record<string, unknown>;
+  etag: string;
+}
+
+export interface Page {
+  entities: Entity[];
+  /** What to add to the query for the page after this one. */
+  next?: Record<string, string>;
+}
+
+const CONTINUATIONS = ['NextPartitionKey', 'NextRowKey'];
 const HTTP = createDefaultHttpClient();
 const BINARY = 'Edm.Binary';
 const HEADERS = {
@@ -27,66 +46,91 @@ const HEADERS = {
 };
 const JSON_BODY = { 'content-type': 'application/json;odata=nometadata' };
 
-export async function getEntity(
-  client: TableClient,
-  keys: EntityKeys,
-): Promise<{ properties: Record<string, unknown>; etag: string }> {
-  const response = await send(client, 'GET', selectorOf(keys), {});
-  const properties = JSON.parse(response.bodyAsText ?? '') as Record<string, unknown>;
+export async function getEntity(client: TableClient, keys: EntityKeys): Promise<Entity> {
+  const response = await send(client, 'GET', client.tableName + selectorOf(keys), {});
+  const properties = withBytes(JSON.parse(response.bodyAsText ?? '') as Entity['properties']);
+  return { rowKey: keys.rowKey, properties, etag: etagOf(response) };
+}
+
+export async function queryEntities(client: TableClient, query: Record<string, string>): Promise<Page> {
+  const search = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+  const { bodyAsText, headers } = await send(client, 'GET', `${client.tableName}()?${search.join('&')}`, {});
+  const { value } = JSON.parse(bodyAsText ?? '') as { value: { RowKey: string; 'odata.etag': string }[] };
+  const next = CONTINUATIONS.flatMap((name) => {
+    const token = headers.get(`x-ms-continuation-${name}`);
+    return token ? [[name, token] as const] : [];
+  });
+  return {
+    entities: value.map((each) => ({ rowKey: each.RowKey, properties: withBytes(each), etag: each['odata.etag'] })),
+    next: next.length > 0 ? Object.fromEntries(next) : undefined,
+  };
+}
+
+function withBytes(properties: Entity['properties']): Entity['properties'] {
   for (const [name, value] of Object.entries(properties)) {
     if (properties[`${name}@odata.type`] === BINARY) properties[name] = Buffer.from(String(value), 'base64');
   }
-  return { properties, etag: etagOf(response) };
+  return properties;
 }
 
 /** Answers the new ETag. */
-export async function putEntity(
-  client: TableClient,
-  keys: EntityKeys,
-  properties: Properties,
-  condition: Condition,
-): Promise<string> {
+export async function putEntity(client: TableClient, write: EntityWrite): Promise<string> {
+  const { keys, condition } = write;
+  if (condition === null) {
+    const headers = { ...JSON_BODY, prefer: 'return-no-content' };
+    return etagOf(await send(client, 'POST', client.tableName, headers, bodyOf(write)));
+  }
+  const headers = condition === undefined ? JSON_BODY : { ...JSON_BODY, 'if-match': condition };
+  return etagOf(await send(client, 'PUT', client.tableName + selectorOf(keys), headers, bodyOf(write)));
+}
+
+export async function deleteEntity(client: TableClient, keys: EntityKeys, etag = '*'): Promise<void> {
+  await send(client, 'DELETE', client.tableName + selectorOf(keys), { 'if-match': etag });
+}
+
+export function bodyOf({ keys, properties }: EntityWrite): string {
   const entity: Record<string, string> = { PartitionKey: keys.partitionKey, RowKey: keys.rowKey };
   for (const [name, value] of Object.entries(properties)) {
     entity[name] = typeof value === 'string' ? value : Buffer.from(value).toString('base64');
     if (typeof value !== 'string') entity[`${name}@odata.type`] = BINARY;
   }
-  const body = JSON.stringify(entity);
-  if (condition === null)
-    return etagOf(await send(client, 'POST', '', { ...JSON_BODY, prefer: 'return-no-content' }, body));
-  const headers = condition === undefined ? JSON_BODY : { ...JSON_BODY, 'if-match': condition };
-  return etagOf(await send(client, 'PUT', selectorOf(keys), headers, body));
+  return JSON.stringify(entity);
 }
 
-export async function deleteEntity(client: TableClient, keys: EntityKeys, etag = '*'): Promise<void> {
-  await send(client, 'DELETE', selectorOf(keys), { 'if-match': etag });
-}
-
-function selectorOf({ partitionKey, rowKey }: EntityKeys): string {
+export function selectorOf({ partitionKey, rowKey }: EntityKeys): string {
   return `(PartitionKey='${encodeURIComponent(partitionKey)}',RowKey='${encodeURIComponent(rowKey)}')`;
 }
 
+/** The client's own URL has a query when its connection string holds a signature. */
+export function urlOf(client: TableClient, resource: string): string {
+  const [base = '', signature] = client.url.split('?');
+  const url = `${base.replace(/\/$/, '')}/${resource}`;
+  return signature ? `${url}${resource.includes('?') ? '&' : '?'}${signature}` : url;
+}
+
 /** Throws a `RestError` for a refusal, as the typed methods do. */
-async function send(
+export async function send(
   client: TableClient,
   method: HttpMethods,
-  selector: string,
+  resource: string,
   headers: Record<string, string>,
   body?: string,
 ): Promise<PipelineResponse> {
-  const url = new URL(client.url);
-  url.pathname = `${url.pathname.replace(/\/$/, '')}/${client.tableName}${selector}`;
   const request = createPipelineRequest({
-    url: url.href,
+    url: urlOf(client, resource),
     method,
     body,
     headers: createHttpHeaders({ ...HEADERS, ...headers }),
-    allowInsecureConnection: url.protocol === 'http:',
+    allowInsecureConnection: client.url.startsWith('http:'),
   });
   const response = await client.pipeline.sendRequest(HTTP, request);
   if (response.status < 300) return response;
-  const code = response.headers.get('x-ms-error-code') ?? /"code":\s*"(\w+)"/.exec(response.bodyAsText ?? '')?.[1];
+  const code = response.headers.get('x-ms-error-code') ?? errorCodeIn(response.bodyAsText ?? '');
   throw new RestError(`The table service answered ${response.status}.`, { code, statusCode: response.status });
+}
+
+export function errorCodeIn(body: string): string | undefined {
+  return /"code":\s*"(\w+)"/.exec(body)?.[1];
 }
 
 function etagOf({ headers }: PipelineResponse): string {

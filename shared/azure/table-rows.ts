@@ -44,22 +44,25 @@ export function fromProperties(properties: Record<string, unknown>): unknown {
   return JSON.parse(gunzipSync(Buffer.concat(parts)).toString());
 }
 
+export function toRowWrite({ key, value, condition }: BatchWrite): RowWrite {
+  checkKey(key);
+  return { key, properties: toProperties(value), condition };
+}
+
 /** Groups writes, in order, within the service's limits. A transaction may name a key only once. */
-export function toTransactions(writes: readonly BatchWrite[]): RowWrite[][] {
-  const transactions: RowWrite[][] = [];
-  let current: RowWrite[] = [];
+export function toTransactions<Write extends RowWrite>(writes: readonly Write[]): Write[][] {
+  const transactions: Write[][] = [];
+  let current: Write[] = [];
   let bytes = 0;
-  for (const { key, value, condition } of writes) {
-    checkKey(key);
-    const properties = toProperties(value);
-    const size = ENVELOPE_BYTES + wireBytes(properties);
+  for (const write of writes) {
+    const size = ENVELOPE_BYTES + wireBytes(write.properties);
     const isFull = current.length === MAX_TRANSACTION_WRITES || bytes + size > MAX_TRANSACTION_BYTES;
-    if (isFull || current.some((write) => write.key === key)) {
+    if (isFull || current.some(({ key }) => key === write.key)) {
       transactions.push(current);
       current = [];
       bytes = 0;
     }
-    current.push({ key, properties, condition });
+    current.push(write);
     bytes += size;
   }
   return current.length > 0 ? [...transactions, current] : transactions;

@@ -1,12 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isRestError } from '@azure/core-rest-pipeline';
-import type { TableClient, TableEntity, TableEntityResult, TransactionAction } from '@azure/data-tables';
+import type { TableClient } from '@azure/data-tables';
 import type { Address, BatchWrite, Condition, Range, Store, Stored, Table } from '../model/ports.ts';
 import { SharedReads } from './shared-reads.ts';
+import { sharedWrites, type PlacedWrite } from './shared-writes.ts';
 import { createTableClient, type TableConnection } from './table-client.ts';
-import { deleteEntity, getEntity, putEntity, type EntityKeys } from './table-entities.ts';
-import { escapeKey, filterOf, unescapeKey } from './table-keys.ts';
-import { fromProperties, toProperties, toTransactions, type RowWrite } from './table-rows.ts';
+import {
+  deleteEntity,
+  getEntity,
+  putEntity,
+  queryEntities,
+  type Entity,
+  type EntityKeys,
+  type EntityWrite,
+  type Page,
+} from './table-entities.ts';
+import { checkKey, escapeKey, filterOf, unescapeKey } from './table-keys.ts';
+import { fromProperties, toRowWrite, toTransactions, type RowWrite } from './table-rows.ts';
+import { putEntities } from './table-transactions.ts';
 
 const PAGE_ROWS = 1000;
 const RETRY_DELAYS_MS = [50, 250, 1000];
@@ -18,6 +29,12 @@ const CONDITION_FAILED = [...NO_ROW, OTHER_ETAG, 'EntityAlreadyExists'];
 
 export class TableStore implements Store {
   private readonly reads = new SharedReads();
+  private readonly write = sharedWrites({
+    one: this.putAlone.bind(this),
+    all: this.putTogether.bind(this),
+    isBusy: () => this.callsUnderWay > 0,
+  });
+  private callsUnderWay = 0;
   private readonly connection: TableConnection;
   private readonly clients = new Map<Table, TableClient>();
 
@@ -33,35 +50,47 @@ export class TableStore implements Store {
     const keys = keysOf(partition, key);
     return this.call(
       table,
-      async (client) => {
-        const { properties, etag } = await getEntity(client, keys);
-        return { key, value: fromProperties(properties) as T, etag };
-      },
+      async (client) => toStored<T>(await getEntity(client, keys)),
       (code) => (NO_ROW.includes(code) ? { answer: undefined } : undefined),
     );
   }
 
   async list<T>(table: Table, partition: string, range: Range = {}): Promise<Stored<T>[]> {
-    const queryOptions = { filter: filterOf(partition, range) };
+    const filter = filterOf(partition, range);
     const limit = range.limit ?? Infinity;
     const rows: Stored<T>[] = [];
-    let continuationToken: string | undefined;
+    let next: Page['next'] = {};
     // A page can be empty and still have another after it.
-    while (rows.length < limit) {
-      const settings = { maxPageSize: Math.min(PAGE_ROWS, limit - rows.length), continuationToken };
-      const page = await this.call(table, async (client) => {
-        for await (const first of client.listEntities({ queryOptions }).byPage(settings)) return first;
-      });
-      for (const entity of page ?? []) rows.push(toStored<T>(entity));
-      continuationToken = page?.continuationToken;
-      if (!continuationToken) break;
+    while (next && rows.length < limit) {
+      const query: Record<string, string> = {
+        $top: String(Math.min(PAGE_ROWS, limit - rows.length)),
+        $filter: filter,
+        ...next,
+      };
+      const page = await this.call(table, (client) => queryEntities(client, query));
+      for (const entity of page.entities) rows.push(toStored<T>(entity));
+      ({ next } = page);
     }
     return rows;
   }
 
   async put({ table, partition, key }: Address, value: unknown, condition?: Condition): Promise<string | undefined> {
-    const [keys, properties] = [keysOf(partition, key), toProperties(value)];
-    return this.writeIf(table, (client) => putEntity(client, keys, properties, condition));
+    checkKey(partition);
+    return this.write({ table, partition, ...toRowWrite({ key, value, condition }) });
+  }
+
+  private putAlone(write: PlacedWrite): Promise<string | undefined> {
+    return this.writeIf(write.table, (client) => putEntity(client, toEntityWrite(write.partition, write)));
+  }
+
+  /** Whatever the service refuses, it may be for one row's sake, so each is then left to find out by itself. */
+  private putTogether(table: Table, partition: string, writes: readonly RowWrite[]): Promise<string[] | undefined> {
+    const entities = writes.map((write) => toEntityWrite(partition, write));
+    return this.call<string[] | undefined>(
+      table,
+      (client) => putEntities(client, entities),
+      (_code, isRepeat, error) => (isRefusal(error) && !isRepeat ? { answer: undefined } : undefined),
+    );
   }
 
   async remove({ table, partition, key }: Address, etag?: string): Promise<boolean> {
@@ -77,10 +106,13 @@ export class TableStore implements Store {
   }
 
   async putAll(table: Table, partition: string, writes: readonly BatchWrite[]): Promise<number> {
+    const [first] = writes;
+    if (first && writes.length === 1)
+      return (await this.put({ table, partition, key: first.key }, first.value, first.condition)) ? 1 : 0;
     let made = 0;
-    for (const transaction of toTransactions(writes)) {
-      const actions = transaction.map((write) => toAction(toEntity(partition, write), write.condition));
-      if (!(await this.writeIf(table, (client) => client.submitTransaction(actions)))) break;
+    for (const transaction of toTransactions(writes.map(toRowWrite))) {
+      const entities = transaction.map((write) => toEntityWrite(partition, write));
+      if (!(await this.writeIf(table, (client) => putEntities(client, entities)))) break;
       made += transaction.length;
     }
     return made;
@@ -97,7 +129,7 @@ export class TableStore implements Store {
   private async call<T>(
     table: Table,
     attempt: (client: TableClient) => Promise<T>,
-    accept?: (code: string, isRepeat: boolean) => { answer: T } | undefined,
+    accept?: (code: string, isRepeat: boolean, error: unknown) => { answer: T } | undefined,
   ): Promise<T> {
     const client = this.clientOf(table);
     let faults = 0;
@@ -105,10 +137,11 @@ export class TableStore implements Store {
     for (;;) {
       try {
         if (isTableMissing) await client.createTable();
-        return await attempt(client);
+        this.callsUnderWay++;
+        return await attempt(client).finally(() => this.callsUnderWay--);
       } catch (error) {
         const code = codeOf(error);
-        const accepted = accept?.(code, faults > 0);
+        const accepted = accept?.(code, faults > 0, error);
         if (accepted) return accepted.answer;
         if (code === NO_TABLE && !isTableMissing) {
           isTableMissing = true;
@@ -134,21 +167,15 @@ function keysOf(partition: string, key: string): EntityKeys {
   return { partitionKey: escapeKey(partition), rowKey: escapeKey(key) };
 }
 
-function toEntity(partition: string, { key, properties }: RowWrite): TableEntity {
-  return { ...keysOf(partition, key), ...properties };
+function toStored<T>({ rowKey, properties, etag }: Entity): Stored<T> {
+  return { key: unescapeKey(rowKey), value: fromProperties(properties) as T, etag };
 }
 
-function toStored<T>(entity: TableEntityResult<Record<string, unknown>>): Stored<T> {
-  return { key: unescapeKey(entity.rowKey ?? ''), value: fromProperties(entity) as T, etag: entity.etag };
+function toEntityWrite(partition: string, { key, properties, condition }: RowWrite): EntityWrite {
+  return { keys: keysOf(partition, key), properties, condition };
 }
 
-function toAction(entity: TableEntity, condition: Condition): TransactionAction {
-  if (condition === null) return ['create', entity];
-  if (condition === undefined) return ['upsert', entity, 'Replace'];
-  return ['update', entity, 'Replace', { etag: condition }];
-}
-
-/** The service names its error in the body, which the SDK reads only for transactions. */
+/** For making a table, the one typed call, the SDK leaves the service's code among the details. */
 function codeOf(error: unknown): string {
   if (!isRestError(error)) return error instanceof Error ? `${error.name} (${error.message})` : String(error);
   const details = error.details as { odataError?: { code?: string }; errorCode?: string } | undefined;
@@ -159,4 +186,8 @@ function isPassing(error: unknown): boolean {
   if (!isRestError(error)) return error instanceof Error && error.name === 'AbortError';
   const status = error.statusCode;
   return status === undefined || status === 408 || status === 429 || status >= 500;
+}
+
+function isRefusal(error: unknown): boolean {
+  return isRestError(error) && !isPassing(error);
 }

@@ -32,7 +32,12 @@ describe('a condition that fails', () => {
     ['a removal', (store) => store.remove(ROW, 'old'), staleEtag, false],
     [
       'a transaction',
-      (store) => store.putAll('objects', 'p', [{ key: 'k', value: 1, condition: 'old' }]),
+      (store) =>
+        store.putAll(
+          'objects',
+          'p',
+          ['k', 'l'].map((key) => ({ key, value: 1, condition: 'old' })),
+        ),
       staleInTransaction,
       0,
     ],

@@ -57,6 +57,19 @@ describe.each(Object.entries(implementations))('the store, on %s', (_name, start
     expect((await store.list('objects', partition)).map((row) => row.value)).toEqual([value, value]);
   });
 
+  it('gives each of many writes at once its own outcome, and an ETag that holds', async () => {
+    const keys = numbered(120);
+    const first = await Promise.all(keys.map((key) => store.put(at(key), 'first', null)));
+    await store.put(at(keys[7]), 'overtaken');
+    const second = await Promise.all(keys.map((key, index) => store.put(at(key), 'second', first[index])));
+    expect(keys.filter((_key, index) => !second[index])).toEqual([keys[7]]);
+    const rows = await store.list('objects', partition);
+    expect(rows.toSpliced(7, 1)).toEqual(
+      keys.map((key, index) => ({ key, value: 'second', etag: second[index] })).toSpliced(7, 1),
+    );
+    expect(rows[7].value).toBe('overtaken');
+  });
+
   it('copies values as JSON', async () => {
     const value = { list: [1], gone: undefined };
     await store.put(at('a'), value);

@@ -1,7 +1,7 @@
 // The model's ports in memory. test/contract holds the store and the queue to the same behaviour as Azure's.
 import { maySendReply } from '../../shared/azure/replies.ts';
 import { checkKey } from '../../shared/azure/table-keys.ts';
-import { fromProperties, toProperties, toTransactions } from '../../shared/azure/table-rows.ts';
+import { fromProperties, toProperties, toRowWrite, toTransactions } from '../../shared/azure/table-rows.ts';
 import type { Properties } from '../../shared/azure/table-rows.ts';
 import type {
   Address,
@@ -127,7 +127,7 @@ export class MemoryStore implements Store {
   async putAll(table: Table, partition: string, writes: readonly BatchWrite[]): Promise<number> {
     const rows = this.partition(table, partition);
     let made = 0;
-    for (const transaction of toTransactions(writes)) {
+    for (const transaction of toTransactions(writes.map(toRowWrite))) {
       if (!transaction.every(({ key, condition }) => rows.allows(key, condition))) break;
       for (const { key, properties } of transaction) rows.write(key, properties, this.nextEtag());
       made += transaction.length;

@@ -1,0 +1,102 @@
+// Only Azurite has answered these requests, so they are held to what the SDK would send.
+import { TableClient } from '@azure/data-tables';
+import { describe, expect, it } from 'vitest';
+import { TableStore } from '../../shared/azure/table-store.ts';
+import { recordingServer, sendJson, type Seen } from '../support/servers.ts';
+
+const OWN_TO_A_CALL = ['authorization', 'connection', 'x-ms-client-request-id', 'x-ms-date', 'user-agent'];
+const ACCOUNT = 'DefaultEndpointsProtocol=http;AccountName=a;AccountKey=a2V5';
+
+const at = (key: string, partition = 'p') => ({ table: 'objects', partition, key }) as const;
+const rowKeysIn = ({ body }: Seen) => [...body.matchAll(/"RowKey":"(.*?)"/g)].map(([, key]) => key);
+const multipart = (response, parts: string[]) =>
+  response
+    .writeHead(202, { 'content-type': 'multipart/mixed' })
+    .end(`${parts.map((part) => `--changesetresponse_1\r\n\r\n${part}\r\n`).join('')}--changesetresponse_1--`);
+
+function writeAll(response, seen: Seen) {
+  const keys = rowKeysIn(seen);
+  if (!seen.url.includes('$batch')) return response.writeHead(204, { etag: `alone ${keys}` }).end();
+  return multipart(
+    response,
+    keys.map((key) => `HTTP/1.1 204 No Content\r\nETag: together ${key}\r\n`),
+  );
+}
+
+async function storeOn(answer = writeAll, credentials = ACCOUNT) {
+  const { url, calls } = await recordingServer(answer);
+  const connectionString = `${credentials};TableEndpoint=${url}/a`;
+  return { store: new TableStore({ connectionString }), connectionString, calls };
+}
+
+function comparable({ method, url, headers, body }: Seen) {
+  const kept = Object.entries(headers).filter(([name]) => !OWN_TO_A_CALL.includes(name) && name !== 'accept-encoding');
+  const text = JSON.stringify({ method, url, headers: Object.fromEntries(kept), body });
+  return JSON.parse(text.replaceAll(/(batch|changeset)_[\da-f-]{36}/g, '$1_ID'));
+}
+
+it('sends a transaction as the SDK does', async () => {
+  const { store, connectionString, calls } = await storeOn();
+  const entity = (rowKey: string) => ({ partitionKey: 'p', rowKey, json: '"é"' });
+  await TableClient.fromConnectionString(connectionString, 'objects', {
+    allowInsecureConnection: true,
+  }).submitTransaction([
+    ['create', entity('new')],
+    ['update', entity('a b|c'), 'Replace', { etag: 'W/"old"' }],
+    ['upsert', entity('any'), 'Replace'],
+  ]);
+  await store.putAll('objects', 'p', [
+    { key: 'new', value: 'é', condition: null },
+    { key: 'a b|c', value: 'é', condition: 'W/"old"' },
+    { key: 'any', value: 'é' },
+  ]);
+  expect(comparable(calls[1])).toEqual(comparable(calls[0]));
+});
+
+it("keeps a connection string's signature beside a query", async () => {
+  const { store, calls } = await storeOn(
+    (response) => sendJson(response, 200, { value: [] }),
+    'SharedAccessSignature=sv=1&sig=a%2Bb',
+  );
+  await store.list('objects', 'p');
+  const query = new URL(calls[0].url, 'http://127.0.0.1').searchParams;
+  expect(Object.fromEntries(query)).toEqual({ $top: '1000', $filter: "PartitionKey eq 'p'", sv: '1', sig: 'a+b' });
+});
+
+describe('writes made at the same moment', () => {
+  it('share a transaction for each partition, and each gets its own ETag', async () => {
+    const { store, calls } = await storeOn();
+    const etags = await Promise.all([at('a'), at('b', 'other'), at('c')].map((row) => store.put(row, 1, 'old')));
+    expect(etags).toEqual(['together a', 'alone b', 'together c']);
+    expect(calls).toHaveLength(2);
+  });
+
+  it('go by themselves when the transaction is refused, so that one bad row fails alone', async () => {
+    const error = { 'odata.error': { code: 'InvalidInput' } };
+    const { store } = await storeOn((response, seen) => {
+      if (seen.url.includes('$batch')) return multipart(response, [`HTTP/1.1 400 Bad\r\n\r\n${JSON.stringify(error)}`]);
+      return rowKeysIn(seen).includes('bad') ? sendJson(response, 400, error) : writeAll(response, seen);
+    });
+    const [good, bad] = await Promise.allSettled([store.put(at('good'), 1), store.put(at('bad'), 1)]);
+    expect(good).toEqual({ status: 'fulfilled', value: 'alone good' });
+    expect(bad).toMatchObject({ reason: { message: expect.stringContaining('InvalidInput') } });
+  });
+
+  it('all fail when the first answer was lost, since they may have been made', async () => {
+    const stale = `HTTP/1.1 412 No\r\n\r\n${JSON.stringify({ 'odata.error': { code: 'UpdateConditionNotSatisfied' } })}`;
+    const { store, calls } = await storeOn((response) =>
+      calls.length === 1 ? response.destroy() : multipart(response, [stale]),
+    );
+    const results = await Promise.allSettled(['a', 'b'].map((key) => store.put(at(key), 1, 'old')));
+    expect(results.map(({ status }) => status)).toEqual(['rejected', 'rejected']);
+    expect(calls).toHaveLength(2);
+  });
+
+  it('fail rather than guess when an ETag is missing', async () => {
+    const { store } = await storeOn((response) =>
+      multipart(response, ['HTTP/1.1 204 No Content\r\n', 'HTTP/1.1 204 No Content\r\nETag: b\r\n']),
+    );
+    const results = await Promise.allSettled(['a', 'b'].map((key) => store.put(at(key), 1)));
+    expect(results.map(({ status }) => status)).toEqual(['rejected', 'rejected']);
+  });
+});
