@@ -5,7 +5,7 @@ import { inScopes } from '../model/scopes.ts';
 import type { Service } from '../model/service.ts';
 import { createEngine } from '../reconcile/engine.ts';
 import { resourceChanged } from '../reconcile/events.ts';
-import { runStep } from '../reconcile/step.ts';
+import { runStepAndNext } from '../reconcile/relay.ts';
 import { sweep } from '../reconcile/sweep.ts';
 import { readPauses } from '../reconcile/table/pauses.ts';
 import { NewerFormat } from '../reconcile/table/rows.ts';
@@ -52,7 +52,7 @@ export function createService(ports: Ports): Service {
       if (!STEP_KEY.test(key)) throw new Error("The message does not hold an object's key.");
       const requestId = requestIdOf(key);
       const done =
-        requestId === undefined ? runStep(engine, key, deliveredAt) : watchRequest(ports, requestId, deliveredAt);
+        requestId === undefined ? runStepAndNext(engine, key, deliveredAt) : watchRequest(ports, requestId, deliveredAt);
       await done.catch((error: unknown) => leaveNewer(ports, error));
     },
     resourceChanged: (event) => resourceChanged(engine, event).catch((error: unknown) => leaveNewer(ports, error)),

@@ -12,7 +12,7 @@ export interface Engine {
   sightings: Sightings;
   /** Correlation ids of writes that this instance made, whose events need no look at the table. */
   ownWrites: LRUCache<string, true>;
-  /** Rows in an operation, as this instance left them. If one is unchanged, its next step needs no read. */
+  /** Rows that this instance has sent a message for, as it left them. If one is unchanged, its next step needs no read. */
   released: LRUCache<string, Stored<ObjectRow>>;
 }
 

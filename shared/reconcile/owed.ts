@@ -37,7 +37,8 @@ export async function payOwed(step: Step): Promise<void> {
   lease.progress.owed = undefined;
 }
 
-async function pokeAll({ ports, lease }: Step, keys: ObjectKey[], how: Poke): Promise<void> {
+async function pokeAll({ ports, lease, released }: Step, keys: ObjectKey[], poking: Poke): Promise<void> {
+  const how: Poke = { ...poking, onDue: (stored) => released.set(stored.value.key, stored) };
   const others = unique(keys).filter((key) => key !== lease.row.key);
   for (let at = 0; at < others.length; at += POKES_PER_RENEWAL) {
     await lease.renewIfOld();

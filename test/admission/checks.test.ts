@@ -145,7 +145,10 @@ describe.each(MISTAKES)('$why', ({ seed = [], others = [], culprit, code, words,
   });
 
   it('reaches Azure when waived in the request that brings it all', async () => {
-    const request = await newWorld().apply([waiving(culprit, code), group(), ...others]);
+    // An address that it does not cite would otherwise race it.
+    const after = [group(), ...others].map(({ kind, metadata }) => `${kind}/${metadata.name}`).join(', ');
+    const last = annotated(culprit, { 'plumbline.dev/skip-checks': code, 'plumbline.dev/depends-on': after });
+    const request = await newWorld().apply([last, group(), ...others]);
     expect(request.resources.filter(({ phase }) => phase === 'Stalled')).toHaveLength(1);
   });
 });

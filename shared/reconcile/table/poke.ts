@@ -1,6 +1,6 @@
 import { mapAll, unique } from '../../model/collections.ts';
 import type { ObjectKey } from '../../model/manifest.ts';
-import type { Ports } from '../../model/ports.ts';
+import type { Ports, Stored } from '../../model/ports.ts';
 import { AT_ONCE, isGone, isReadOnly, isReady, type ObjectRow, type Target } from './row.ts';
 import { NewerFormat, objectAddress, update } from './rows.ts';
 import { scheduleSoon } from './schedule.ts';
@@ -10,6 +10,8 @@ export interface Poke {
   urgency(row: ObjectRow): ObjectRow['again'];
   /** Something to store with the poke. */
   amend?(row: ObjectRow): Partial<ObjectRow>;
+  /** Gets each row that a message is about to be sent for. */
+  onDue?(stored: Stored<ObjectRow>): void;
 }
 
 export const ALWAYS: Poke = { urgency: () => 'now' };
@@ -48,7 +50,7 @@ export async function poke(ports: Ports, keys: readonly ObjectKey[], how: Poke):
 async function mark(ports: Ports, key: ObjectKey, how: Poke): Promise<boolean> {
   let send = false;
   try {
-    await update<ObjectRow>(ports.store, objectAddress(key), async (row) => {
+    const stored = await update<ObjectRow>(ports.store, objectAddress(key), async (row) => {
       if (!row) return undefined;
       const urgency = how.urgency(row);
       const next = { ...row, ...how.amend?.(row), ...poked(row, urgency) };
@@ -57,6 +59,7 @@ async function mark(ports: Ports, key: ObjectKey, how: Poke): Promise<boolean> {
         await scheduleSoon(ports, [key]);
       return how.amend || next.due !== row.due || next.again !== row.again ? next : undefined;
     });
+    if (send && stored) how.onDue?.(stored);
   } catch (error) {
     if (!(error instanceof NewerFormat)) throw error;
   }
