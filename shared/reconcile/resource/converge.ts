@@ -46,7 +46,8 @@ export async function converge(step: Step, resolved: Located, followed: Followed
     const unsettled = await whileUnsettled(step, live);
     if (unsettled) return unsettled;
     const existed = progress.exists === true;
-    await observe(step, resolved, live);
+    const unsure = await observe(step, resolved, live);
+    if (unsure) return unsure;
 
     const declaredChildren = await declaredChildrenOf(storedDirectory(ports.store), lease.draft, resolved);
     const decision = decide({

@@ -6,23 +6,26 @@ import { foundIn, unionOf } from '../applied.ts';
 import { storedDirectory } from '../directory.ts';
 import type { Step } from '../engine.ts';
 import { setHolds } from '../holds.ts';
+import type { Outcome } from '../outcome.ts';
 import type { Located } from '../resolve.ts';
 import { isCreation, isReadOnly } from '../table/row.ts';
 import { parentOf } from './family.ts';
-import { isReplacement, isSomeoneElses, lagsUntil } from './ownership.ts';
+import { confirm, isReplacement, isSomeoneElses, lagsUntil, whileUnsure } from './ownership.ts';
 
-/** Takes in what a read showed: whether the resource is there, whose it is, and its read-only values. */
+/** Takes in what a read showed: whether the resource is there, whose it is, and its read-only values. Or waits. */
 export async function observe(
   step: Step,
   { id, template, ownerIdentity }: Located,
   live: JsonObject | undefined,
-): Promise<void> {
+): Promise<Outcome | undefined> {
   const { lease, ports } = step;
   const { progress, row } = lease;
   // What we have just made is ours, whichever incarnation of the parent it landed in.
   const inOtherParent =
     !(progress.written && isCreation(progress.written)) && isReplacement(progress.ownerIdentity, ownerIdentity);
   const replaced = live !== undefined && (inOtherParent || isSomeoneElses(progress, id, live));
+  const unsure = whileUnsure(step, replaced && progress.origin === 'created' && !isReadOnly(row.manifest));
+  if (unsure) return unsure;
   // A replica that lags can lose sight of what we have just made. If it shows again, its content says whose it is.
   if (!live && progress.exists && !progress.identity && progress.applied && lagsUntil(step) > ports.clock.now()) {
     progress.unconfirmed ??= [progress.applied];
@@ -31,9 +34,9 @@ export async function observe(
   progress.azure = live && statusOf(template.armType, live);
   if (!live) {
     if ((progress.doubtUntil ?? 0) <= ports.clock.now()) setHolds(progress, []);
-    return;
+    return undefined;
   }
-  if (isReadOnly(row.manifest)) return;
+  if (isReadOnly(row.manifest)) return undefined;
   if (progress.sent) {
     const whole = progress.written !== undefined && sameId(progress.written.id, id);
     progress.applied = unionOf(progress.applied, whole ? progress.sent : foundIn(live, progress.sent));
@@ -52,7 +55,8 @@ export async function observe(
       message: 'What is in Azure is not the resource that was known or sent, so it now counts as adopted.',
     });
   }
-  progress.unconfirmed = undefined;
+  confirm(step);
   progress.identity = identityOf(live) ?? progress.identity;
   progress.ownerIdentity = progress.identity ? undefined : (ownerIdentity ?? progress.ownerIdentity);
+  return undefined;
 }

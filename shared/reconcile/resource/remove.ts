@@ -24,7 +24,7 @@ import { writeFailed } from './failure.ts';
 import { parentIdOf, parentOf, staysInline } from './family.ts';
 import type { Followed } from './operation.ts';
 import { withdrawOutputs } from './outputs.ts';
-import { isReplacement, isSomeoneElses, lagsUntil } from './ownership.ts';
+import { isReplacement, isSomeoneElses, lagsUntil, whileUnsure } from './ownership.ts';
 import { write } from './write.ts';
 
 const PARENT_SIGHTING_MS = 30 * SECOND_MS;
@@ -65,6 +65,7 @@ export async function remove(step: Step, followed: Followed): Promise<Outcome> {
   if (written?.method === 'DELETE' && sameId(written.id, id)) {
     progress.writtenAt = undefined;
     if (doubtUntil <= ports.clock.now()) return leave(step, 'Deleted', 'Deleted from Azure.');
+    progress.unconfirmed ??= progress.latecomers;
   }
   if (!inScopes(id, ports.namespaces.scopesOf(row.manifest.metadata.namespace))) {
     return stalled(
@@ -88,8 +89,10 @@ export async function remove(step: Step, followed: Followed): Promise<Outcome> {
   if (!live) return whileInDoubt(step) ?? leave(step, 'Deleted', 'It is no longer in Azure.');
   if (!isTerminal(provisioningStateOf(live))) return busyInAzure(step, provisioningStateOf(live));
   if (isSomeoneElses(progress, id, live) || (await isInReplacedParent(step, id))) {
-    return leave(step, 'Detached', 'Left in Azure: someone else deleted ours and made another of the same name.');
+    const message = 'Left in Azure: someone else deleted ours and made another of the same name.';
+    return whileUnsure(step, true) ?? leave(step, 'Detached', message);
   }
+  progress.unsureUntil = undefined;
   if (followed.unanswered) return writeFailed(step, followed.unanswered);
   return (
     (await whileOccupied(step, id, live)) ??

@@ -16,6 +16,7 @@ import { fitsInRow } from '../table/rows.ts';
 import { callArm, CORRELATION_HEADER, rememberCorrelation, urlOf } from './call.ts';
 import { writeFailed } from './failure.ts';
 import { polling, running } from './operation.ts';
+import { confirm } from './ownership.ts';
 import { scrubbed, withSecrets } from './secrets.ts';
 
 export interface Write extends Pick<Written, 'method' | 'id' | 'purpose' | 'paths'> {
@@ -123,7 +124,7 @@ function refused(
 function accepted(step: Step, wish: Write, operation: Operation, response: ArmResponse): Outcome {
   const { progress } = step.lease;
   operation.accepted = true;
-  if (isCreation(wish)) progress.unconfirmed = undefined;
+  if (isCreation(wish)) confirm(step);
   const { body, headers, status } = response;
   const answer = wish.method === 'PUT' && isObject(body) && 'id' in body ? body : undefined;
   if (answer && sameId(wish.id, progress.armId)) {
