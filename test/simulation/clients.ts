@@ -3,7 +3,7 @@ import { Refusal } from '../../shared/model/finding.ts';
 import type { RequestView } from '../../shared/model/views.ts';
 import { named, SECOND, type World } from '../support/world.ts';
 import type { Dice } from './dice.ts';
-import { labelOf, randomVersion, type Node, type Version } from './graph.ts';
+import { labelsOf, randomVersion, type Node, type Version } from './graph.ts';
 import type { Monitor } from './monitor.ts';
 import type { Wish } from './oracle.ts';
 
@@ -36,11 +36,7 @@ export class Clients {
     const attempt = () =>
       this.world.anyWorker().call((service) => {
         if (wish.type === 'delete')
-          return service.delete(
-            wish.nodes.map((node) => named(labelOf(node))),
-            caller,
-            { ignoreMissing: true },
-          );
+          return service.delete(wish.nodes.flatMap(labelsOf).map(named), caller, { ignoreMissing: true });
         const { versions, stack, prune } = wish;
         const body = versions.map(({ manifest }) => manifest);
         return service.submit({ body, caller, stack, prune, takeOver: true, idempotencyKey: caller.name });
@@ -94,7 +90,7 @@ export class Clients {
 function describe(wish: Wish) {
   if (wish.type === 'delete') return `delete ${wish.nodes.map(({ name }) => name).join(' ')}`;
   const versions = wish.versions.map(
-    ({ node, marker, needs }) => `${node.name}@${marker}(${needs.map((need) => need.node.name)})`,
+    ({ manifest, marker, needs }) => `${manifest.metadata.name}@${marker}(${needs.map((need) => need.node.name)})`,
   );
   return `apply ${wish.stack}${wish.prune ? ' prune' : ''} ${versions.join(' ')}`;
 }

@@ -11,6 +11,8 @@ export interface Node {
   prefix?: Node;
   /** What a version may or may not cite, by field. */
   options?: Record<string, Node[]>;
+  /** Some versions give its object this name, which makes a move. Nothing cites such a node by name. */
+  alias?: string;
   spec: object;
 }
 
@@ -25,6 +27,9 @@ export interface Version {
 }
 
 export const labelOf = ({ kind, name }: { kind: string; name: string }) => `${kind}/${name}`;
+
+export const labelsOf = ({ kind, name, alias }: Node) =>
+  (alias ? [name, alias] : [name]).map((each) => labelOf({ kind, name: each }));
 
 /** In an order in which each comes after all that it can cite. */
 export function randomNodes(dice: Dice): Node[] {
@@ -53,6 +58,8 @@ export function randomNodes(dice: Dice): Node[] {
   some(3, (at) =>
     add('VirtualNetworksSubnet', 'subnets', { owner, options, spec: { addressPrefix: `10.1.${at}.0/24` } }),
   );
+  for (const leaf of nodes.filter(({ kind }) => /Address|Rule|Subnet/.test(kind)))
+    if (dice.chance(0.3)) leaf.alias = `${leaf.name}-renamed`;
   return nodes;
 }
 
@@ -75,17 +82,20 @@ export function randomVersion(dice: Dice, nodes: Node[], node: Node, marker: str
     if (version.links[field]) spec[field] = cite(version.links[field]);
   }
   if (node.owner) {
-    spec.owner = { name: node.owner.name };
-    version.needs.push({ node: node.owner, byName: true });
+    // Only an object whose id is known can be seen to be another under a new name.
+    spec.owner = node.alias ? { armId: node.owner.id } : { name: node.owner.name };
+    version.needs.push({ node: node.owner, byName: !node.alias });
   }
 
   const isChild = node.owner?.owner !== undefined;
   // A tag that only this version has must go when the next is applied.
   if (!isChild) spec.tags = { marker, [`only-${marker}`]: 'yes' };
   if (node.kind.endsWith('Rule')) spec.description = marker;
-  version.manifest = !node.owner ? group(node.name, spec) : (isChild ? network : inGroup)(node.kind, node.name, spec);
+  if (node.alias) spec.azureName = node.name;
+  const name = node.alias && dice.chance(0.5) ? node.alias : node.name;
+  version.manifest = !node.owner ? group(name, spec) : (isChild ? network : inGroup)(node.kind, name, spec);
 
-  const earlier = nodes.slice(1, nodes.indexOf(node));
+  const earlier = nodes.slice(1, nodes.indexOf(node)).filter(({ alias }) => !alias);
   if (earlier.length > 0 && dice.chance(0.1)) {
     const target = dice.pick(earlier);
     version.needs.push({ node: target, byName: true });

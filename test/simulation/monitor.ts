@@ -3,7 +3,7 @@ import { GROUP_ID } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
 import { SECOND, type World } from '../support/world.ts';
 import type { Rates } from './faults.ts';
-import { carriesMarker, labelOf, markerIn, type Node, type Version } from './graph.ts';
+import { carriesMarker, labelOf, labelsOf, markerIn, type Node, type Version } from './graph.ts';
 
 /** How long Azure's lists and replicas can lag in a run. What others did within it cannot have been seen. */
 export const LAG_MS = 3 * SECOND;
@@ -32,6 +32,8 @@ export class Monitor {
   private readonly tracks = new Map<string, Track>();
   private readonly intents = new Map<string, { deleting: boolean; time: number }>();
   private readonly written = new Set<string | undefined>();
+  /** The stored pauses, each with the moment at which it was stored. */
+  private pauses = new Map<string, { pause: any; moment: number }>();
   private moment = 0;
 
   constructor(
@@ -56,23 +58,24 @@ export class Monitor {
     if (call.method === 'put' && result && address.key === 'head' && value.number > this.commits.length) {
       this.commits.push(value.recent.at(-1).id);
     }
+    if (call.method === 'put' && result && address.partition === 'pauses') this.pausesWritten(value.pauses);
     return result;
   };
 
   /** While a write of ours has no answer, nobody can tell what it did from what others do. */
   isInDoubt(node: Node) {
-    return (this.track(node).row?.doubtUntil ?? 0) > this.world.clock.now() - this.rates.skewMs;
+    const since = this.world.clock.now() - this.rates.skewMs;
+    return labelsOf(node).some((label) => (this.track(label).row?.doubtUntil ?? 0) > since);
   }
 
-  private track(node: Pick<Node, 'kind' | 'name'>) {
-    const label = labelOf(node);
+  private track(label: string) {
     if (!this.tracks.has(label)) this.tracks.set(label, { row: undefined, readyUntil: -1, absentUntil: Infinity });
     return this.tracks.get(label)!;
   }
 
-  private rowWritten({ manifest, generation, revision, deleting, lease, due, progress }: any) {
+  private rowWritten({ key, manifest, generation, revision, deleting, lease, due, progress }: any) {
     const label = labelOf({ kind: manifest.kind, name: manifest.metadata.name });
-    const track = this.track({ kind: manifest.kind, name: manifest.metadata.name });
+    const track = this.track(label);
     const { marker } = manifest.metadata.labels;
     const { phase, reason } = progress.state;
     const moment = ++this.moment;
@@ -99,13 +102,30 @@ export class Monitor {
     if (operation && !this.intents.has(operation.correlationId)) {
       this.intents.set(operation.correlationId, { deleting: deleting !== undefined, time: track.lease!.time });
       if (operation.method === 'PUT') this.checkOrder(label, track);
+      this.checkPauses(label, key, progress.armId, track);
+    }
+  }
+
+  private pausesWritten(pauses: any[]) {
+    const moment = ++this.moment;
+    const named = pauses.map((pause) => [JSON.stringify(pause), pause] as const);
+    this.pauses = new Map(named.map(([name, pause]) => [name, this.pauses.get(name) ?? { pause, moment }]));
+  }
+
+  /** A pause binds every step that begins after it. */
+  private checkPauses(label: string, key: string, id: string, { lease }: Track) {
+    for (const { pause, moment } of this.pauses.values()) {
+      const isOver = pause.until <= this.world.clock.now() + this.rates.skewMs;
+      const isInside = pause.armId && `${id}/`.toLowerCase().startsWith(`${pause.armId}/`.toLowerCase());
+      if (moment < lease!.moment && !isOver && (!pause.key || pause.key === key || isInside))
+        this.violate(`${label} was written while it was paused`);
     }
   }
 
   /** Each dependency must have been Ready at some moment of this step. One cited by id may be undeclared instead. */
   private checkOrder(label: string, { lease }: Track) {
     for (const { node, byName } of this.versions.get(lease!.marker)!.needs) {
-      const { readyUntil, absentUntil } = this.track(node);
+      const { readyUntil, absentUntil } = this.track(labelOf(node));
       if (readyUntil < lease!.moment && (byName || absentUntil < lease!.moment)) {
         this.violate(`${label} was written before ${labelOf(node)} was Ready`);
       }

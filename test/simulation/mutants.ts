@@ -66,6 +66,11 @@ const MUTANTS: Record<string, Mutation> = {
     from: 'if (pending) return finishAdmission(ports, pending);',
     to: 'if (pending) return;',
   },
+  'Nothing is written during a pause': {
+    file: 'shared/reconcile/resource/converge.ts',
+    from: 'if (paused) return paused;',
+    to: '',
+  },
   'What was adopted is detached': {
     file: 'shared/reconcile/table/row.ts',
     from: "row.progress.origin === 'adopted' && policy !== 'manage'",

@@ -5,6 +5,7 @@ import { Dice } from './dice.ts';
 import { Faults, gentleRates, harshRates } from './faults.ts';
 import { labelOf, randomNodes } from './graph.ts';
 import { LAG_MS, Monitor } from './monitor.ts';
+import { Operator } from './operator.ts';
 import { Outsiders } from './outsiders.ts';
 import { leaks, unconverged, type Run } from './verdict.ts';
 
@@ -48,7 +49,11 @@ export async function simulate(seed: number, print?: (line: string) => void): Pr
     }
   };
   await world.stage.drive(
-    Promise.all([meddle(), ...Array.from({ length: 1 + dice.upTo(2) }, () => clients.run(1 + dice.upTo(2)))]),
+    Promise.all([
+      meddle(),
+      new Operator(world, dice, nodes, trace).run(dice.pick([0, 0, 1, 2])),
+      ...Array.from({ length: 1 + dice.upTo(2) }, () => clients.run(1 + dice.upTo(2))),
+    ]),
   );
   await world.pass(dice.upTo(MINUTE));
   faults.rates = undefined;

@@ -2,7 +2,7 @@
 import { TABLES } from '../../shared/model/ports.ts';
 import { TESTER, type World } from '../support/world.ts';
 import type { Clients } from './clients.ts';
-import { carriesMarker, labelOf, markerIn, type Node, type Version } from './graph.ts';
+import { carriesMarker, labelOf, labelsOf, markerIn, type Node, type Version } from './graph.ts';
 import type { Monitor } from './monitor.ts';
 import { declaredAfter, type Declared } from './oracle.ts';
 
@@ -31,7 +31,7 @@ export async function unconverged({ world, nodes, clients, monitor }: Run): Prom
   );
   const problems = nodes.flatMap((node) => {
     const problem = problemWith(world, node, declared, views, mayKeepLeftovers(monitor, node));
-    const { phase, reason, message } = views.get(labelOf(node))?.status ?? {};
+    const { phase, reason, message } = viewsOf(node, views)[0]?.status ?? {};
     return problem ? `${labelOf(node)} ${problem} (${phase} ${reason}: ${message})` : [];
   });
   if (problems.length > 0 || items.some(({ status }) => status.phase !== 'Ready')) return problems;
@@ -41,6 +41,10 @@ export async function unconverged({ world, nodes, clients, monitor }: Run): Prom
     .map(({ caller, status }) => `${caller} is ${status}`);
 }
 
+function viewsOf(node: Node, views: Map<string, any>) {
+  return labelsOf(node).flatMap((label) => views.get(label) ?? []);
+}
+
 function problemWith(
   world: World,
   node: Node,
@@ -48,7 +52,8 @@ function problemWith(
   views: Map<string, any>,
   mayKeep: boolean,
 ) {
-  const view = views.get(labelOf(node));
+  const [view, twin] = viewsOf(node, views);
+  if (twin) return 'is there under both of its names';
   const version = declared.get(node)?.version;
   if (!version) {
     if (!view) return undefined;
@@ -104,7 +109,7 @@ function leftoverIn(live: any, { marker, links }: Version) {
 export function leaks({ world }: Run, adopted: ReadonlySet<string>): string[] {
   const isTheirs = (id: string) => [...adopted].some((kept) => `${kept}/`.startsWith(`${id}/`));
   const resources = world.arm.resources().map(({ id }) => String(id).toLowerCase());
-  const isSingleton = (partition: string) => ['requests', 'namespaces', 'pace'].includes(partition);
+  const isSingleton = (partition: string) => ['requests', 'namespaces', 'pace', 'pauses'].includes(partition);
   const rows = TABLES.flatMap((table) =>
     world.store
       .rows(table)
