@@ -14,12 +14,15 @@ export const RACE_SETTINGS = { ...OPERATIONS, latencyMs: CALL_MS, throttling: fa
 
 /** Calls that trail a request, such as those that its events cause, still count as its own. */
 const TRAILING_MS = 1000;
+const CREATE_RUNS = 5;
 const DRIFTS = 100;
 const DRIFT_EVERY_MS = 100;
 const REPAIR_WITHIN_MS = 30_000;
 
 export type Leg = Traffic & { ms: number };
 export type Run = Record<'create' | 'replan' | 'delete', Leg>;
+
+type Created = { arm: ArmSimulator; client: PlumblineClient; text: string; create: Leg };
 
 export async function timeLeg(arm: ArmSimulator, work: () => Promise<unknown>): Promise<Leg> {
   const [since, startedAt] = [arm.log.length, performance.now()];
@@ -29,31 +32,44 @@ export async function timeLeg(arm: ArmSimulator, work: () => Promise<unknown>): 
   return { ...trafficOf(arm.log.slice(since)), ms };
 }
 
-export async function runStack() {
+/** A fresh stack, and the timed creation of the estate on it. */
+async function afterCreating<T>(goOn: (stack: Created) => Promise<T>): Promise<T> {
   const sandbox = await startSandbox({ port: 0, arm: { settings: RACE_SETTINGS } });
   try {
     const arm = sandbox.simulator!;
     arm.seed(groupSeed());
     const client = new PlumblineClient({ server: sandbox.url });
-    const text = textOf(RACE_ESTATE);
-    const finish = async (sent: Promise<{ id: string }>) =>
-      requireSuccess(await client.wait((await sent).id, { timeoutMs: 5 * MINUTE }));
     await client.health();
-
-    const create = await timeLeg(arm, () => finish(client.submit(text)));
+    const text = textOf(RACE_ESTATE);
+    const create = await timeLeg(arm, () => finish(client, client.submit(text)));
     requireExactly(arm, RACE_ESTATE);
+    return await goOn({ arm, client, text, create });
+  } finally {
+    await sandbox.stop();
+  }
+}
+
+async function finish(client: PlumblineClient, sent: Promise<{ id: string }>) {
+  return requireSuccess(await client.wait((await sent).id, { timeoutMs: 5 * MINUTE }));
+}
+
+/** Creating is bound by CPU and varies by about a second, so it is timed on several stacks and the median counts. */
+export async function runStack() {
+  const creates: Leg[] = [];
+  while (creates.length < CREATE_RUNS - 1) creates.push(await afterCreating(async ({ create }) => create));
+  return afterCreating(async ({ arm, client, text, create }) => {
+    creates.push(create);
+    creates.sort((a, b) => a.ms - b.ms);
     const replan = await timeLeg(arm, async () => {
       const change = (await client.plan(text)).resources.find(({ action }) => action !== 'none');
       if (change) throw new Error(`The second plan has a change: ${JSON.stringify(change)}`);
     });
-    const reapply = await timeLeg(arm, () => finish(client.submit(text)));
+    const reapply = await timeLeg(arm, () => finish(client, client.submit(text)));
     const repairsMs = await timeRepairs(arm);
-    const remove = await timeLeg(arm, () => finish(client.delete(namesOf(RACE_ESTATE))));
+    const remove = await timeLeg(arm, () => finish(client, client.delete(namesOf(RACE_ESTATE))));
     requireExactly(arm, []);
-    return { create, replan, delete: remove, reapply, repairsMs };
-  } finally {
-    await sandbox.stop();
-  }
+    return { create: creates[creates.length >> 1], creates, replan, delete: remove, reapply, repairsMs };
+  });
 }
 
 export type StackRun = Awaited<ReturnType<typeof runStack>>;
@@ -81,16 +97,20 @@ async function timeRepairs(arm: ArmSimulator): Promise<number[]> {
   return delays();
 }
 
-export function reportStack({ create, replan, delete: remove, reapply, repairsMs }: StackRun): Report {
+export function reportStack({ create, creates, replan, delete: remove, reapply, repairsMs }: StackRun): Report {
   const [toCreate, toDelete] = [create, remove].map(({ calls }) => calls / RACE_ESTATE.length);
-  const [refused, needless] = [create.refused + remove.refused, replan.writes + reapply.writes];
+  const [refused, needless] = [
+    [...creates, remove].reduce((sum, leg) => sum + leg.refused, 0),
+    replan.writes + reapply.writes,
+  ];
+  const range = `${seconds(creates[0].ms)} to ${seconds(creates.at(-1)!.ms)}`;
   const repairMs = percentile(repairsMs, 0.95);
   return {
     rows: [
       {
         measure: 'Create, against the longest chain',
         target: 'within 1.45 ×',
-        result: `${figure(create.ms / LONGEST_CHAIN_MS, 2)} × (${seconds(create.ms)} against ${seconds(LONGEST_CHAIN_MS)})`,
+        result: `${figure(create.ms / LONGEST_CHAIN_MS, 2)} × (${seconds(create.ms)} against ${seconds(LONGEST_CHAIN_MS)}; ${creates.length} runs took ${range})`,
         met: create.ms <= 1.45 * LONGEST_CHAIN_MS,
       },
       {
