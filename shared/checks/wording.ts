@@ -1,3 +1,5 @@
+import { listed as listedUpTo } from '../model/collections.ts';
+
 const MAX_QUOTED_LENGTH = 300;
 const MAX_LISTED = 16;
 
@@ -6,8 +8,7 @@ export function quote(text: string): string {
 }
 
 export function listed(items: readonly string[]): string {
-  const shown = items.slice(0, MAX_LISTED).join(', ');
-  return items.length > MAX_LISTED ? `${shown} and ${items.length - MAX_LISTED} more` : shown;
+  return listedUpTo(items, MAX_LISTED);
 }
 
 /** `64,000` */
