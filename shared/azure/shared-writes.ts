@@ -8,11 +8,13 @@ export interface PlacedWrite extends RowWrite {
   partition: string;
 }
 
+/** The new ETags in order, or a refusal. After a repeat, a refusal does not show that nothing was written. */
+export type Together = { etags: string[] } | { isRepeat: boolean };
+
 export interface Writer {
   /** The new ETag, or undefined when the condition failed. */
-  one(write: PlacedWrite): Promise<string | undefined>;
-  /** The new ETags in order, or undefined when the service refused the transaction and so wrote nothing. */
-  all(table: Table, partition: string, writes: readonly RowWrite[]): Promise<string[] | undefined>;
+  one(write: PlacedWrite, isRepeat: boolean): Promise<string | undefined>;
+  all(table: Table, partition: string, writes: readonly RowWrite[]): Promise<Together>;
   /** Other calls are under way, so more writes are likely to follow. */
   isBusy(): boolean;
 }
@@ -31,7 +33,7 @@ export function sharedWrites(writer: Writer): (write: PlacedWrite) => Promise<st
         for (const transaction of toTransactions(neighbours)) {
           const together = sendTogether(writer, transaction);
           for (const [at, write] of transaction.entries()) {
-            const etag = together.then((made) => made?.[at] ?? writer.one(write));
+            const etag = together.then((made) => ('etags' in made ? made.etags[at] : writer.one(write, made.isRepeat)));
             etags.set(write, etag);
           }
         }
@@ -43,7 +45,7 @@ export function sharedWrites(writer: Writer): (write: PlacedWrite) => Promise<st
   return async (write) => (await loader.load(write)).etag;
 }
 
-async function sendTogether(writer: Writer, writes: readonly PlacedWrite[]): Promise<string[] | undefined> {
+async function sendTogether(writer: Writer, writes: readonly PlacedWrite[]): Promise<Together> {
   const [first] = writes;
-  return first && writes.length > 1 ? writer.all(first.table, first.partition, writes) : undefined;
+  return first && writes.length > 1 ? writer.all(first.table, first.partition, writes) : { isRepeat: false };
 }

@@ -94,18 +94,22 @@ export function bodyOf({ keys, properties }: EntityWrite): string {
     entity[name] = typeof value === 'string' ? value : Buffer.from(value).toString('base64');
     if (typeof value !== 'string') entity[`${name}@odata.type`] = BINARY;
   }
-  return JSON.stringify(entity);
+  // Azurite takes these two for the end of a line, and then fails every later transaction.
+  return JSON.stringify(entity).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029');
 }
 
 export function selectorOf({ partitionKey, rowKey }: EntityKeys): string {
   return `(PartitionKey='${encodeURIComponent(partitionKey)}',RowKey='${encodeURIComponent(rowKey)}')`;
 }
 
-/** The client's own URL has a query when its connection string holds a signature. */
 export function urlOf(client: TableClient, resource: string): string {
-  const [base = '', signature] = client.url.split('?');
-  const url = `${base.replace(/\/$/, '')}/${resource}`;
-  return signature ? `${url}${resource.includes('?') ? '&' : '?'}${signature}` : url;
+  return `${client.url.replace(/\/?(\?.*)?$/, '')}/${resource}`;
+}
+
+/** The client's own URL has a query when its connection string holds a signature. */
+function signedUrlOf(client: TableClient, resource: string): string {
+  const [, signature] = client.url.split('?');
+  return urlOf(client, signature ? `${resource}${resource.includes('?') ? '&' : '?'}${signature}` : resource);
 }
 
 /** Throws a `RestError` for a refusal, as the typed methods do. */
@@ -117,7 +121,7 @@ export async function send(
   body?: string,
 ): Promise<PipelineResponse> {
   const request = createPipelineRequest({
-    url: urlOf(client, resource),
+    url: signedUrlOf(client, resource),
     method,
     body,
     headers: createHttpHeaders({ ...HEADERS, ...headers }),

@@ -3,7 +3,7 @@ import { isRestError } from '@azure/core-rest-pipeline';
 import type { TableClient } from '@azure/data-tables';
 import type { Address, BatchWrite, Condition, Range, Store, Stored, Table } from '../model/ports.ts';
 import { SharedReads } from './shared-reads.ts';
-import { sharedWrites, type PlacedWrite } from './shared-writes.ts';
+import { sharedWrites, type PlacedWrite, type Together } from './shared-writes.ts';
 import { createTableClient, type TableConnection } from './table-client.ts';
 import {
   deleteEntity,
@@ -79,17 +79,17 @@ export class TableStore implements Store {
     return this.write({ table, partition, ...toRowWrite({ key, value, condition }) });
   }
 
-  private putAlone(write: PlacedWrite): Promise<string | undefined> {
-    return this.writeIf(write.table, (client) => putEntity(client, toEntityWrite(write.partition, write)));
+  private putAlone(write: PlacedWrite, isRepeat: boolean): Promise<string | undefined> {
+    return this.writeIf(write.table, (client) => putEntity(client, toEntityWrite(write.partition, write)), isRepeat);
   }
 
   /** Whatever the service refuses, it may be for one row's sake, so each is then left to find out by itself. */
-  private putTogether(table: Table, partition: string, writes: readonly RowWrite[]): Promise<string[] | undefined> {
+  private putTogether(table: Table, partition: string, writes: readonly RowWrite[]): Promise<Together> {
     const entities = writes.map((write) => toEntityWrite(partition, write));
-    return this.call<string[] | undefined>(
+    return this.call<Together>(
       table,
-      (client) => putEntities(client, entities),
-      (_code, isRepeat, error) => (isRefusal(error) && !isRepeat ? { answer: undefined } : undefined),
+      async (client) => ({ etags: await putEntities(client, entities) }),
+      (_code, isRepeat, error) => (isRefusal(error) ? { answer: { isRepeat } } : undefined),
     );
   }
 
@@ -119,9 +119,13 @@ export class TableStore implements Store {
   }
 
   /** Undefined when a condition failed. On a repeat, our own first attempt may be why, so that is no answer. */
-  private writeIf<T>(table: Table, write: (client: TableClient) => Promise<T>): Promise<T | undefined> {
+  private writeIf<T>(
+    table: Table,
+    write: (client: TableClient) => Promise<T>,
+    wasTried = false,
+  ): Promise<T | undefined> {
     return this.call<T | undefined>(table, write, (code, isRepeat) =>
-      CONDITION_FAILED.includes(code) && !isRepeat ? { answer: undefined } : undefined,
+      CONDITION_FAILED.includes(code) && !isRepeat && !wasTried ? { answer: undefined } : undefined,
     );
   }
 

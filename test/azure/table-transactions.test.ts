@@ -6,6 +6,7 @@ import { recordingServer, sendJson, type Seen } from '../support/servers.ts';
 
 const OWN_TO_A_CALL = ['authorization', 'connection', 'x-ms-client-request-id', 'x-ms-date', 'user-agent'];
 const ACCOUNT = 'DefaultEndpointsProtocol=http;AccountName=a;AccountKey=a2V5';
+const SIGNATURE = 'SharedAccessSignature=sv=1&sig=a%2Bb';
 
 const at = (key: string, partition = 'p') => ({ table: 'objects', partition, key }) as const;
 const rowKeysIn = ({ body }: Seen) => [...body.matchAll(/"RowKey":"(.*?)"/g)].map(([, key]) => key);
@@ -35,8 +36,8 @@ function comparable({ method, url, headers, body }: Seen) {
   return JSON.parse(text.replaceAll(/(batch|changeset)_[\da-f-]{36}/g, '$1_ID'));
 }
 
-it('sends a transaction as the SDK does', async () => {
-  const { store, connectionString, calls } = await storeOn();
+it.each([ACCOUNT, SIGNATURE])('sends a transaction as the SDK does, with %s', async (credentials) => {
+  const { store, connectionString, calls } = await storeOn(writeAll, credentials);
   const entity = (rowKey: string) => ({ partitionKey: 'p', rowKey, json: '"é"' });
   await TableClient.fromConnectionString(connectionString, 'objects', {
     allowInsecureConnection: true,
@@ -54,10 +55,7 @@ it('sends a transaction as the SDK does', async () => {
 });
 
 it("keeps a connection string's signature beside a query", async () => {
-  const { store, calls } = await storeOn(
-    (response) => sendJson(response, 200, { value: [] }),
-    'SharedAccessSignature=sv=1&sig=a%2Bb',
-  );
+  const { store, calls } = await storeOn((response) => sendJson(response, 200, { value: [] }), SIGNATURE);
   await store.list('objects', 'p');
   const query = new URL(calls[0].url, 'http://127.0.0.1').searchParams;
   expect(Object.fromEntries(query)).toEqual({ $top: '1000', $filter: "PartitionKey eq 'p'", sv: '1', sig: 'a+b' });
@@ -82,14 +80,15 @@ describe('writes made at the same moment', () => {
     expect(bad).toMatchObject({ reason: { message: expect.stringContaining('InvalidInput') } });
   });
 
-  it('all fail when the first answer was lost, since they may have been made', async () => {
-    const stale = `HTTP/1.1 412 No\r\n\r\n${JSON.stringify({ 'odata.error': { code: 'UpdateConditionNotSatisfied' } })}`;
-    const { store, calls } = await storeOn((response) =>
-      calls.length === 1 ? response.destroy() : multipart(response, [stale]),
-    );
-    const results = await Promise.allSettled(['a', 'b'].map((key) => store.put(at(key), 1, 'old')));
-    expect(results.map(({ status }) => status)).toEqual(['rejected', 'rejected']);
-    expect(calls).toHaveLength(2);
+  it('are made after a lost answer if their condition holds, and fail if it may be their own doing', async () => {
+    const error = { 'odata.error': { code: 'UpdateConditionNotSatisfied' } };
+    const { store, calls } = await storeOn((response, seen) => {
+      if (calls.length === 1) return response.destroy();
+      if (seen.url.includes('$batch')) return multipart(response, [`HTTP/1.1 412 No\r\n\r\n${JSON.stringify(error)}`]);
+      return rowKeysIn(seen).includes('stale') ? sendJson(response, 412, error) : writeAll(response, seen);
+    });
+    const results = await Promise.allSettled(['good', 'stale'].map((key) => store.put(at(key), 1, 'old')));
+    expect(results).toMatchObject([{ value: 'alone good' }, { status: 'rejected' }]);
   });
 
   it('fail rather than guess when an ETag is missing', async () => {

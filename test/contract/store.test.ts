@@ -44,6 +44,8 @@ describe.each(Object.entries(implementations))('the store, on %s', (_name, start
     ['an object', { a: [1, { b: null }], 'é🙂': '\u0000\n"\\' }],
     ['text that looks like a date', '2026-01-01T00:00:00Z'],
     ['null', null],
+    ['line separators', { a: { b: 1 }, c: 'a\u2028b\u2029c\u0085' }],
+    ['the words of a transaction', '--changeset_1\r\nDELETE http://a/b HTTP/1.1\r\nIf-Match: * boundary=x %zz $& }{'],
     ['half a surrogate pair', '\ud83d'],
     ['the most that one property holds', 'é'.repeat(31_998)],
     ['one character more', 'é'.repeat(31_999)],
@@ -52,9 +54,9 @@ describe.each(Object.entries(implementations))('the store, on %s', (_name, start
     ['a key named __proto__', JSON.parse('{"__proto__": {"a": 1}}')],
   ])('gives back %s, from a put and from a transaction', async (_case, value) => {
     const etag = await store.put(at('a'), value);
-    await putAll([{ key: 'b', value }]);
+    await putAll(['b', 'c'].map((key) => ({ key, value })));
     expect(await store.get(at('a'))).toEqual({ key: 'a', value, etag });
-    expect((await store.list('objects', partition)).map((row) => row.value)).toEqual([value, value]);
+    expect((await store.list('objects', partition)).map((row) => row.value)).toEqual([value, value, value]);
   });
 
   it('gives each of many writes at once its own outcome, and an ETag that holds', async () => {
