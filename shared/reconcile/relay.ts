@@ -15,12 +15,22 @@ export async function runStepAndNext(engine: Engine, key: ObjectKey, deliveredAt
     ping: () => ports.queue.ping(),
     async wake(wakeups) {
       const kept = next ? undefined : wakeups.find((each) => each.at === undefined && each.key !== key);
-      // If it fails it gets its message after all, since delivering ours again would not reach it.
-      if (kept) next = Promise.allSettled([runStep(engine, kept.key).catch(() => ports.queue.wake([kept]))]);
+      if (kept) next = Promise.allSettled([runOrSend(engine, kept.key)]);
       const others = wakeups.filter((each) => each !== kept);
       if (others.length > 0) await ports.queue.wake(others);
     },
   };
   const own = await Promise.allSettled([runStep({ ...engine, ports: { ...ports, queue } }, key, deliveredAt)]);
   for (const result of [...own, ...((await next) ?? [])]) if (result.status === 'rejected') throw result.reason;
+}
+
+/** If it fails it gets its message after all, since delivering ours again would not reach it. */
+async function runOrSend(engine: Engine, key: ObjectKey): Promise<void> {
+  const { queue, telemetry } = engine.ports;
+  try {
+    await runStep(engine, key);
+  } catch (error) {
+    telemetry.log('warn', 'step.requeued', { key, message: String(error).slice(0, 500) });
+    await queue.wake([{ key }]);
+  }
 }
