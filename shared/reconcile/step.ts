@@ -1,9 +1,10 @@
 import type { ObjectKey } from '../model/manifest.ts';
+import { MINUTE_MS } from '../model/time.ts';
 import type { Engine, Step } from './engine.ts';
 import { finish, logFields, TOMBSTONE_MS } from './finish.ts';
 import { Lease, LeaseLost } from './lease.ts';
 import { relink } from './link.ts';
-import { failed, forgetFailures, type Outcome } from './outcome.ts';
+import { failed, forgetFailures, watchDelayMs, type Outcome } from './outcome.ts';
 import { payOwed } from './owed.ts';
 import { advancePassive } from './passive.ts';
 import { isResource } from './resolve.ts';
@@ -11,6 +12,7 @@ import { advanceResource } from './resource/advance.ts';
 import { unclaim } from './table/claims.ts';
 import { leavingLitter, poke } from './table/poke.ts';
 import { blankProgress, isGone } from './table/row.ts';
+import { afterMoves, readRow } from './table/rows.ts';
 
 /** One look at one object. It never waits: what is left to do is a row and a scheduled message. */
 export async function runStep(engine: Engine, key: ObjectKey, deliveredAt = 0): Promise<void> {
@@ -33,7 +35,7 @@ async function advance(step: Step): Promise<Outcome> {
   await payOwed(step);
   if (isGone(row)) {
     step.cited = [];
-    return {};
+    return (await whileHeirIsBusy(step)) ?? {};
   }
   if (progress.state.phase === 'Gone') progress.state = blankProgress(0).state;
   if (progress.attempted !== row.revision) {
@@ -42,6 +44,14 @@ async function advance(step: Step): Promise<Outcome> {
   }
   await relink(step);
   return isResource(row.manifest) ? advanceResource(step) : advancePassive(step);
+}
+
+/** Locks go by name, so after a rename the old name keeps them until the operation that took them has ended. */
+async function whileHeirIsBusy({ lease: { row, progress }, ports }: Step): Promise<Outcome | undefined> {
+  if (!row.movedTo || progress.locks.length === 0) return undefined;
+  const operation = (await afterMoves(row, (key) => readRow(ports.store, key)))?.progress.operation;
+  if (!operation || operation.revision >= row.revision) return undefined;
+  return { keepLocks: true, againInMs: watchDelayMs(ports.clock.now() - operation.startedAt, MINUTE_MS) };
 }
 
 function hasExpired({ lease: { row }, ports }: Step): boolean {

@@ -1,4 +1,5 @@
 import { sameId } from '../../model/arm-id.ts';
+import { unique } from '../../model/collections.ts';
 import { labelOf, parseKey } from '../../model/manifest.ts';
 import { entryOf, withEntries } from '../../reconcile/table/history.ts';
 import { poked } from '../../reconcile/table/poke.ts';
@@ -25,7 +26,9 @@ const ASKED = {
 
 /** Nothing is left of an earlier life that a step still has to clear away. */
 export function isVacant(row: ObjectRow | undefined): boolean {
-  return !row || (isGone(row) && !row.lease && !row.litter && !row.progress.owed && row.progress.edges.length === 0);
+  if (!row) return true;
+  const { owed, edges, locks } = row.progress;
+  return isGone(row) && !row.lease && !row.litter && !owed && edges.length + locks.length === 0;
 }
 
 /** The row after one piece of work; undefined if this request or a later one has been here. */
@@ -61,7 +64,12 @@ export function applied(
   }
   const declared = { format: FORMAT, ...work.declaration, revision, requestId, history };
   if (inherited)
-    return { ...declared, due: AT_ONCE, event: inherited.event, progress: inheritedProgress(inherited.progress, work) };
+    return {
+      ...declared,
+      due: AT_ONCE,
+      event: inherited.event,
+      progress: inheritedProgress(inherited.progress, work, current),
+    };
   if (!current || isVacant(current))
     return { ...declared, due: AT_ONCE, progress: firstProgress(current, work, stamp) };
   const { due, lease, again, event, litter, progress } = current;
@@ -79,16 +87,18 @@ function firstProgress(tombstone: ObjectRow | undefined, work: Work, { now, revi
   return waitsFor.length > 0 && state ? { ...progress, state, generation, revision } : progress;
 }
 
-function inheritedProgress(progress: Progress, { edges = [] }: Work): Progress {
+/** The new name may have a tombstone, whose links are still to be cleared away. */
+function inheritedProgress(progress: Progress, { edges = [] }: Work, tombstone: ObjectRow | undefined): Progress {
+  const { litter, progress: left } = tombstone ?? {};
   const { state } = blankProgress(0);
   const { wakeAll, wakeWaiting, released } = progress.owed ?? {};
   return {
     ...progress,
     state,
-    edges,
+    edges: unique(edges, left?.edges ?? [], left?.owed?.unlink ?? [], litter?.edges ?? []),
     claimed: false,
     relink: true,
-    locks: [],
+    locks: unique(left?.locks ?? [], left?.owed?.unlock ?? [], litter?.locks ?? []),
     outputs: progress.outputs && { ...progress.outputs, at: 0 },
     owed: { wakeAll, wakeWaiting, released },
     readyGenerations: [],

@@ -4,7 +4,7 @@ import type { ObjectKey } from '../../model/manifest.ts';
 import type { Address, Store } from '../../model/ports.ts';
 import { placeOf } from './link-keys.ts';
 import { FORMAT, isGone, isReadOnly, type ObjectRow } from './row.ts';
-import { read, readRow, update } from './rows.ts';
+import { afterMoves, read, readRow, update, type RowReader } from './rows.ts';
 
 /** Which object manages an ARM id. It counts only while that object's row agrees. */
 export interface Claim {
@@ -13,7 +13,6 @@ export interface Claim {
 }
 
 type ClaimRow = Claim & { format: number };
-export type RowReader = (key: ObjectKey) => Promise<ObjectRow | undefined>;
 
 const PREFIX = 'claim|';
 
@@ -33,8 +32,7 @@ export async function claimsWithin(store: Store, id: string): Promise<Claim[]> {
 }
 
 export async function rowBehind(claim: Claim | undefined, rowOf: RowReader): Promise<ObjectRow | undefined> {
-  let row = claim && (await rowOf(claim.key));
-  while (row?.movedTo) row = await rowOf(row.movedTo);
+  const row = await afterMoves(claim && (await rowOf(claim.key)), rowOf);
   return row && !isGone(row) && !isReadOnly(row.manifest) && sameId(row.progress.armId, claim?.id) ? row : undefined;
 }
 

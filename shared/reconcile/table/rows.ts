@@ -3,6 +3,8 @@ import { parseKey, type ObjectKey } from '../../model/manifest.ts';
 import type { Address, Store, Stored } from '../../model/ports.ts';
 import { FORMAT, isGone, type ObjectRow } from './row.ts';
 
+export type RowReader = (key: ObjectKey) => Promise<ObjectRow | undefined>;
+
 const MAX_ATTEMPTS = 50;
 const ROW_BUDGET_BYTES = 520_000;
 
@@ -45,6 +47,17 @@ export async function readRow(store: Store, key: ObjectKey): Promise<ObjectRow |
 export async function readLiveRow(store: Store, key: ObjectKey): Promise<ObjectRow | undefined> {
   const row = await readRow(store, key);
   return row && !isGone(row) ? row : undefined;
+}
+
+/** The row under the name that its object has now. */
+export async function afterMoves(row: ObjectRow | undefined, rowOf: RowReader): Promise<ObjectRow | undefined> {
+  // Rows are read at different times, and a rename can be taken back, so the trail can come round.
+  const seen = new Set<ObjectKey>();
+  while (row?.movedTo && !seen.has(row.key)) {
+    seen.add(row.key);
+    row = await rowOf(row.movedTo);
+  }
+  return row;
 }
 
 export async function listLiveRows(store: Store, namespace: string, prefix?: string): Promise<ObjectRow[]> {

@@ -1,0 +1,30 @@
+import { expect, it } from 'vitest';
+import { running } from '../day-two/support.ts';
+import { byName, subnet, vnet } from '../support/manifests.ts';
+import { MINUTE, SECOND } from '../support/world.ts';
+
+const called = (name: string, spec = {}) => subnet(name, '10.1.0.0/24', { azureName: 'a', ...spec });
+
+it('keeps siblings waiting while the operation of a renamed object runs', async () => {
+  const world = await running([vnet()], { arm: { operationMs: 20 * SECOND } });
+  await world.submit(called('old'));
+  await world.pass(SECOND);
+  const request = await world.apply([called('new'), subnet('b', '10.1.1.0/24')], { takeOver: true });
+  expect([request.status, world.refusedWrites()]).toEqual(['Succeeded', []]);
+});
+
+it('leaves no edge behind when a rename is taken back before any step has run', async () => {
+  const cited = { networkSecurityGroup: byName('NetworkSecurityGroup', 'absent') };
+  const world = await running([vnet()]);
+  await world.submit(called('old', cited));
+  await world.pass(SECOND);
+  const edgesToAbsent = () => world.store.rows('links').filter(({ value }) => value.to?.endsWith('/absent'));
+  expect(edgesToAbsent()).toHaveLength(1);
+
+  world.intercept = async (call) => (call.method === 'wake' ? undefined : call.proceed());
+  await world.submit(called('new'), { takeOver: true });
+  world.intercept = (call) => call.proceed();
+  expect((await world.apply(called('old'), { takeOver: true })).status).toBe('Succeeded');
+  await world.pass(MINUTE);
+  expect(edgesToAbsent()).toEqual([]);
+});
