@@ -1,7 +1,8 @@
 // Ours must not be taken for someone else's, nor theirs for ours.
 import { describe, expect, it } from 'vitest';
 import { live, running, VNET_ID, writesOf } from '../day-two/support.ts';
-import { networkId, nsg, subnet, vnet } from '../support/manifests.ts';
+import { rule } from '../simulation/graph.ts';
+import { annotated, network, networkId, nsg, subnet, vnet } from '../support/manifests.ts';
 import { MINUTE, named, SECOND, TESTER, type World } from '../support/world.ts';
 
 const NSG_ID = networkId('networkSecurityGroups/nsg');
@@ -22,8 +23,9 @@ function staleReads(world: World, id: string, bodies: (object | undefined)[]) {
 describe('a stale read of a resource that has been deleted', () => {
   it('does not make a subnet adopted when it follows a 404', async () => {
     const world = await running([vnet(), subnet('a', '10.1.0.0/24')]);
+    await world.pass(MINUTE);
     staleReads(world, SUBNET_ID, [undefined, live(world, SUBNET_ID)]);
-    expect(await writesOf(world, () => world.arm.remove(SUBNET_ID))).toEqual(['PUT a']);
+    expect(await writesOf(world, () => world.arm.remove(SUBNET_ID), MINUTE)).toEqual(['PUT a']);
     expect(await world.status('VirtualNetworksSubnet/a')).toMatchObject({ phase: 'Ready', origin: 'created' });
   });
 
@@ -31,7 +33,7 @@ describe('a stale read of a resource that has been deleted', () => {
     const world = await running([vnet(), subnet('a', '10.1.0.0/24')], { events: false });
     staleReads(world, SUBNET_ID, [live(world, SUBNET_ID)]);
     world.arm.remove(VNET_ID);
-    expect(await writesOf(world, () => world.reconcile('VirtualNetwork/vnet'))).toEqual(['PUT vnet', 'PUT a']);
+    expect(await writesOf(world, () => world.reconcile('VirtualNetwork/vnet'), MINUTE)).toEqual(['PUT vnet', 'PUT a']);
     expect(await world.status('VirtualNetworksSubnet/a')).toMatchObject({ phase: 'Ready', origin: 'created' });
   });
 
@@ -55,30 +57,62 @@ it('gives up a resource that someone has replaced, once reads agree for long eno
   expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin: 'adopted' });
 });
 
-describe('after a creation that timed out, a second that worked, and our deletion', () => {
-  async function deleted() {
-    const world = await running([]);
-    let land: (() => Promise<unknown>) | undefined;
-    world.intercept = async ({ method, args: [request], proceed }) => {
-      if (land || method !== 'send' || request.method !== 'PUT') return proceed();
-      land = proceed;
-      return { status: 0, headers: {}, body: { error: { code: 'Timeout' } } };
-    };
-    await world.apply(ours());
-    await world.call((service) => service.delete([named('NetworkSecurityGroup/nsg')], TESTER));
-    await world.pass(20 * SECOND);
-    expect(live(world, NSG_ID)).toBeUndefined();
-    return { world, land: land! };
-  }
-
-  it('deletes what the first makes when it lands at last', async () => {
-    const { world, land } = await deleted();
-    await land();
-    expect(await writesOf(world, () => {}, 5 * MINUTE)).toEqual(['DELETE nsg']);
+describe("while a resource may be someone else's", () => {
+  it('a stale read that shows ours does not bring the deletion on', async () => {
+    const world = await running([ours()], { events: false });
+    const first = live(world, NSG_ID);
+    world.arm.remove(NSG_ID);
+    world.arm.put(NSG_ID, THEIRS);
+    const deleteAgain = () => world.call((service) => service.delete([named('NetworkSecurityGroup/nsg')], TESTER));
+    await writesOf(world, deleteAgain, 5 * SECOND);
+    staleReads(world, NSG_ID, [first]);
+    expect(await writesOf(world, deleteAgain, 2 * MINUTE)).toEqual([]);
   });
 
-  it('leaves what someone else makes meanwhile', async () => {
-    const { world } = await deleted();
-    expect(await writesOf(world, () => world.arm.put(NSG_ID, THEIRS), 5 * MINUTE)).toEqual([]);
+  it('it does not go with its parent', async () => {
+    const id = `${NSG_ID}/securityRules/web`;
+    const web = network('NetworkSecurityGroupsSecurityRule', 'web', { owner: { name: 'nsg' }, ...rule(100) });
+    const world = await running([nsg(), annotated(web, { 'plumbline.dev/drift': 'report' })]);
+    await world.pass(MINUTE);
+    await writesOf(world, () => world.arm.remove(id));
+    await writesOf(world, () => world.arm.put(id, { properties: rule(200) }), 10 * SECOND);
+    expect(await writesOf(world, () => world.delete('NetworkSecurityGroup/nsg'))).toEqual([]);
+    expect((await world.status('NetworkSecurityGroup/nsg')).reason).toBe('NotEmpty');
+  });
+});
+
+describe('a creation that timed out, and lands at last', () => {
+  /** The next PUT gets no answer, and reaches Azure only when `land` is called. */
+  function holdNextWrite(world: World) {
+    const held = { land: undefined as (() => Promise<unknown>) | undefined };
+    const pass = world.intercept;
+    world.intercept = async (call) => {
+      if (held.land || call.method !== 'send' || call.args[0].method !== 'PUT') return pass(call);
+      held.land = call.proceed;
+      return { status: 0, headers: {}, body: { error: { code: 'Timeout' } } };
+    };
+    return held;
+  }
+
+  it('leaves nothing behind, though a second worked and its deletion was asked for', async () => {
+    const world = await running([]);
+    const held = holdNextWrite(world);
+    await world.apply(ours());
+    const deletion = await world.call((service) => service.delete([named('NetworkSecurityGroup/nsg')], TESTER));
+    await world.pass(20 * SECOND);
+    await held.land!();
+    expect((await world.outcome(deletion)).status).toBe('Succeeded');
+    expect(live(world, NSG_ID)).toBeUndefined();
+  });
+
+  it('is ours, though a stale read showed the one before it meanwhile', async () => {
+    const world = await running([ours()]);
+    const first = live(world, NSG_ID);
+    staleReads(world, NSG_ID, [undefined, first, first]);
+    const held = holdNextWrite(world);
+    expect(await writesOf(world, () => world.arm.remove(NSG_ID), 10 * SECOND)).toEqual([]);
+    await held.land!();
+    await world.pass(5 * MINUTE);
+    expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin: 'created' });
   });
 });

@@ -101,7 +101,6 @@ export async function change(
     intent: {
       ...intent,
       origin: progress.origin ?? 'created',
-      identity: undefined,
       unconfirmed: [
         ...(progress.unconfirmed ?? []).filter((sent) => canonical(sent) !== canonical(wanted)),
         wanted,

@@ -10,7 +10,7 @@ import type { Outcome } from '../outcome.ts';
 import type { Located } from '../resolve.ts';
 import { isCreation, isReadOnly } from '../table/row.ts';
 import { parentOf } from './family.ts';
-import { confirm, isReplacement, isSomeoneElses, lagsUntil, whileUnsure } from './ownership.ts';
+import { doubtMs, isReplacement, isSomeoneElses, lagsUntil, whileUnsure } from './ownership.ts';
 
 /** Takes in what a read showed: whether the resource is there, whose it is, and its read-only values. Or waits. */
 export async function observe(
@@ -33,7 +33,7 @@ export async function observe(
   progress.exists = live !== undefined;
   progress.azure = live && statusOf(template.armType, live);
   if (!live) {
-    if ((progress.doubtUntil ?? 0) <= ports.clock.now()) setHolds(progress, []);
+    if (!doubtMs(step)) setHolds(progress, []);
     return undefined;
   }
   if (isReadOnly(row.manifest)) return undefined;
@@ -55,7 +55,8 @@ export async function observe(
       message: 'What is in Azure is not the resource that was known or sent, so it now counts as adopted.',
     });
   }
-  confirm(step);
+  // The resource that we had before says nothing of a creation that may yet land.
+  if (!doubtMs(step) || !sameId(progress.identity, identityOf(live))) progress.unconfirmed = undefined;
   progress.identity = identityOf(live) ?? progress.identity;
   progress.ownerIdentity = progress.identity ? undefined : (ownerIdentity ?? progress.ownerIdentity);
   return undefined;

@@ -117,7 +117,8 @@ async function watch(step: Step, operation: Operation): Promise<Followed> {
   const { progress } = lease;
   const { live, outcome } = await readResource(step, operation.id, false);
   if (outcome) return { outcome };
-  if (live && isCreation(operation)) progress.doubtUntil = operation.doubtBefore;
+  const isNew = live && !sameId(identityOf(live), progress.identity);
+  if (isNew && isCreation(operation)) progress.doubtUntil = operation.doubtBefore;
   const state = provisioningStateOf(live);
   if (!isTerminal(state)) return { outcome: polling(step, operation) };
 

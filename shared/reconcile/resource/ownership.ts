@@ -2,14 +2,13 @@ import { identityOf } from '../../catalog/facts.ts';
 import { sameId } from '../../model/arm-id.ts';
 import type { JsonObject } from '../../model/json.ts';
 import type { Timing } from '../../model/ports.ts';
-import { SECOND_MS } from '../../model/time.ts';
 import { compare } from '../compare/index.ts';
 import type { Step } from '../engine.ts';
 import type { Outcome } from '../outcome.ts';
 import type { Progress } from '../table/row.ts';
 import { waitingOn } from '../waiting.ts';
 
-const LOOK_AGAIN_MS = 5 * SECOND_MS;
+export const CONFIRMING = 'Confirming';
 
 /** Until then, a read may not show our last write. */
 export function lagsUntil({ lease: { progress }, ports }: Step): number {
@@ -22,23 +21,27 @@ function lagMs({ leaseMs }: Timing): number {
 }
 
 /**
- * A wait, until reads have shown someone else's resource for longer than a replica lags. Giving ours up is for good,
- * and a stale read of one that has been deleted looks just the same.
+ * A wait, from a read that shows someone else's resource until replicas have caught up. Before then that read may
+ * be stale, and so may one that shows ours; neither giving it up nor deleting it could be undone.
  */
 export function whileUnsure({ lease, ports }: Step, looksReplaced: boolean): Outcome | undefined {
-  const now = ports.clock.now();
-  const until = lease.progress.unsureUntil ?? now + lagMs(ports.timing);
-  lease.progress.unsureUntil = looksReplaced && !lease.hasCome(until) ? until : undefined;
-  if (lease.progress.unsureUntil === undefined) return undefined;
+  const { progress } = lease;
+  if (looksReplaced) progress.unsureUntil ??= ports.clock.now() + lagMs(ports.timing);
+  if (progress.unsureUntil === undefined || lease.hasCome(progress.unsureUntil)) {
+    progress.unsureUntil = undefined;
+    return undefined;
+  }
   const message = 'What Azure shows is not the resource that was known. Looking again, since a read can be stale.';
-  return { ...waitingOn([], 'Confirming', message), againInMs: Math.min(until - now, LOOK_AGAIN_MS) };
+  return confirming(message, progress.unsureUntil - ports.clock.now());
 }
 
-/** It is known whose the resource is now. A creation that got no answer may yet make another, once this one has gone. */
-export function confirm({ lease: { progress }, ports }: Step): void {
-  const inDoubt = (progress.doubtUntil ?? 0) > ports.clock.now();
-  progress.latecomers = inDoubt ? (progress.unconfirmed ?? progress.latecomers) : undefined;
-  progress.unconfirmed = undefined;
+export function confirming(message: string, forMs: number): Outcome | undefined {
+  return forMs > 0 ? { ...waitingOn([], CONFIRMING, message), againInMs: forMs } : undefined;
+}
+
+/** How much longer a write that got no answer may take to land. */
+export function doubtMs({ lease, ports }: Step): number {
+  return Math.max(0, (lease.progress.doubtUntil ?? 0) - ports.clock.now());
 }
 
 export function isReplacement(identity: string | undefined, found: string | undefined): boolean {

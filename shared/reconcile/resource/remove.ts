@@ -24,7 +24,7 @@ import { writeFailed } from './failure.ts';
 import { parentIdOf, parentOf, staysInline } from './family.ts';
 import type { Followed } from './operation.ts';
 import { withdrawOutputs } from './outputs.ts';
-import { isReplacement, isSomeoneElses, lagsUntil, whileUnsure } from './ownership.ts';
+import { CONFIRMING, confirming, doubtMs, isReplacement, isSomeoneElses, lagsUntil, whileUnsure } from './ownership.ts';
 import { write } from './write.ts';
 
 const PARENT_SIGHTING_MS = 30 * SECOND_MS;
@@ -60,12 +60,11 @@ export async function remove(step: Step, followed: Followed): Promise<Outcome> {
   const { lease, ports } = step;
   const { row, progress } = lease;
   const id = progress.armId ?? '';
-  const { written, doubtUntil = 0 } = progress;
+  const { written } = progress;
   progress.written = undefined;
   if (written?.method === 'DELETE' && sameId(written.id, id)) {
     progress.writtenAt = undefined;
-    if (doubtUntil <= ports.clock.now()) return leave(step, 'Deleted', 'Deleted from Azure.');
-    progress.unconfirmed ??= progress.latecomers;
+    if (!doubtMs(step)) return leave(step, 'Deleted', 'Deleted from Azure.');
   }
   if (!inScopes(id, ports.namespaces.scopesOf(row.manifest.metadata.namespace))) {
     return stalled(
@@ -79,6 +78,8 @@ export async function remove(step: Step, followed: Followed): Promise<Outcome> {
   const wait =
     whilePaused(step, pauses, 'It would be deleted.') ??
     (await whileParentGoes(step, id)) ??
+    // Landing after the deletion, it would make a resource that could not be told from someone else's.
+    confirming('A write that got no answer may yet take effect. Deleting it after that.', doubtMs(step)) ??
     (await whileHeld(step, (holder) => goesWith(holder, id) && !pauseOver(pauses, holder))) ??
     (await takeLocks(step, locksFor(id, progress.applied ?? {}, true))) ??
     (await awaitTurn(step, id, 'delete'));
@@ -86,13 +87,17 @@ export async function remove(step: Step, followed: Followed): Promise<Outcome> {
 
   const { live, outcome } = await readResource(step, id, false);
   if (outcome) return outcome;
-  if (!live) return whileInDoubt(step) ?? leave(step, 'Deleted', 'It is no longer in Azure.');
+  if (!live)
+    return whileLagging(step) ?? whileUnsure(step, false) ?? leave(step, 'Deleted', 'It is no longer in Azure.');
   if (!isTerminal(provisioningStateOf(live))) return busyInAzure(step, provisioningStateOf(live));
-  if (isSomeoneElses(progress, id, live) || (await isInReplacedParent(step, id))) {
-    const message = 'Left in Azure: someone else deleted ours and made another of the same name.';
-    return whileUnsure(step, true) ?? leave(step, 'Detached', message);
-  }
-  progress.unsureUntil = undefined;
+  const wasUnsure = progress.unsureUntil !== undefined;
+  const replaced = isSomeoneElses(progress, id, live) || (await isInReplacedParent(step, id));
+  const unsure = whileUnsure(step, replaced);
+  if (unsure) return unsure;
+  if (replaced)
+    return leave(step, 'Detached', 'Left in Azure: someone else deleted ours and made another of the same name.');
+  // It is ours after all, and so may go with its parent.
+  if (wasUnsure) return { againInMs: 0 };
   if (followed.unanswered) return writeFailed(step, followed.unanswered);
   return (
     (await whileOccupied(step, id, live)) ??
@@ -115,13 +120,20 @@ function willDelete(row: ObjectRow | undefined): row is ObjectRow {
 }
 
 function goesWith(child: ObjectRow, parentId: string): boolean {
-  const { armId } = child.progress;
-  return willDelete(child) && armId !== undefined && goesWithParent(armId) && sameId(parentIdOf(armId), parentId);
+  const { armId, unsureUntil } = child.progress;
+  return (
+    willDelete(child) &&
+    unsureUntil === undefined &&
+    armId !== undefined &&
+    goesWithParent(armId) &&
+    sameId(parentIdOf(armId), parentId)
+  );
 }
 
 /** Some children cannot be deleted by themselves, such as a cluster's last system pool. */
 async function whileParentGoes({ lease: { progress }, ports }: Step, id: string): Promise<Outcome | undefined> {
-  const parent = goesWithParent(id) ? await parentOf(storedDirectory(ports.store), id) : undefined;
+  const mayGoWith = goesWithParent(id) && progress.unsureUntil === undefined;
+  const parent = mayGoWith ? await parentOf(storedDirectory(ports.store), id) : undefined;
   if (!willDelete(parent)) return undefined;
   // It no longer goes first, so an order that no id in its body backs could have it and its parent wait for each other.
   const cited = textsIn(progress.applied);
@@ -129,16 +141,15 @@ async function whileParentGoes({ lease: { progress }, ports }: Step, id: string)
     progress,
     progress.holds.filter((held) => isWithin(id, held) || cited.some((text) => isWithin(text, held))),
   );
-  if (progress.state.phase === 'Paused') await poke(ports, [parent.key], ALWAYS);
+  if (progress.state.phase === 'Paused' || progress.state.reason === CONFIRMING)
+    await poke(ports, [parent.key], ALWAYS);
   return waitingOn([parent.key], 'WaitingForParent', `It goes with ${nameOf(parent.key)}.`);
 }
 
-/** Soon after a write, one 404 proves nothing: ARM's replicas lag, and a write with no answer may yet land. */
-function whileInDoubt(step: Step): Outcome | undefined {
-  const leftMs = Math.max(step.lease.progress.doubtUntil ?? 0, lagsUntil(step)) - step.ports.clock.now();
-  if (leftMs <= 0) return undefined;
+/** Soon after a write, one 404 proves nothing: ARM's replicas lag. */
+function whileLagging(step: Step): Outcome | undefined {
   const message = 'Not found, but it was written too recently to be sure. Looking once more.';
-  return { ...waitingOn([], 'Confirming', message), againInMs: leftMs };
+  return confirming(message, lagsUntil(step) - step.ports.clock.now());
 }
 
 async function whileOccupied(step: Step, id: string, live: JsonObject): Promise<Outcome | undefined> {

@@ -16,6 +16,7 @@ import { timeIn, waitForAzure } from '../waiting.ts';
 import { drifted } from './change.ts';
 import { handedOver } from './family.ts';
 import { publishOutputs } from './outputs.ts';
+import { doubtMs } from './ownership.ts';
 
 type Restful = Exclude<Decision, { action: 'create' | 'update' }>;
 
@@ -115,12 +116,12 @@ function matched(
     return { ...ready('Azure matches the manifest.'), againInMs: watchDelayMs(timeIn(step, 'Succeeded'), HOUR_MS) };
   }
   // A write that got no answer may yet land, and what it sets must then be cleared.
-  const doubtMs = (progress.doubtUntil ?? 0) - step.ports.clock.now();
-  progress.applied = doubtMs > 0 ? unionOf(progress.applied, wanted) : wanted;
+  const leftMs = doubtMs(step);
+  progress.applied = leftMs > 0 ? unionOf(progress.applied, wanted) : wanted;
   progress.appliedDigest = digestOf(wanted);
   progress.madeInline = progress.madeInline?.filter((child) => inUse.has(child));
   setHolds(progress, targetsOf(needs));
-  return { ...ready('Azure matches the manifest.'), againInMs: doubtMs > 0 ? doubtMs + SECOND_MS : undefined };
+  return { ...ready('Azure matches the manifest.'), againInMs: leftMs > 0 ? leftMs + SECOND_MS : undefined };
 }
 
 function reportDrift(step: Step, changes: Change[]): void {

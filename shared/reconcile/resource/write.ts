@@ -16,7 +16,6 @@ import { fitsInRow } from '../table/rows.ts';
 import { callArm, CORRELATION_HEADER, rememberCorrelation, urlOf } from './call.ts';
 import { writeFailed } from './failure.ts';
 import { polling, running } from './operation.ts';
-import { confirm } from './ownership.ts';
 import { scrubbed, withSecrets } from './secrets.ts';
 
 export interface Write extends Pick<Written, 'method' | 'id' | 'purpose' | 'paths'> {
@@ -124,15 +123,14 @@ function refused(
 function accepted(step: Step, wish: Write, operation: Operation, response: ArmResponse): Outcome {
   const { progress } = step.lease;
   operation.accepted = true;
-  if (isCreation(wish)) confirm(step);
   const { body, headers, status } = response;
   const answer = wish.method === 'PUT' && isObject(body) && 'id' in body ? body : undefined;
   if (answer && sameId(wish.id, progress.armId)) {
     operation.notes = wish.notesFrom?.(answer);
     operation.staleEtag = etagOf(answer) === wish.etag ? undefined : wish.etag;
     operation.peek = isCreation(wish) && !isTerminal(provisioningStateOf(answer));
-    if (isCreation(wish)) progress.identity = identityOf(answer);
   }
+  if (isCreation(wish)) Object.assign(progress, { unconfirmed: undefined, identity: answer && identityOf(answer) });
 
   const [statusUrl, location] = [headers['azure-asyncoperation'], headers.location];
   if (statusUrl) operation.poll = { url: statusUrl, style: 'status', failures: 0 };

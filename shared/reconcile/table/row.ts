@@ -84,9 +84,7 @@ export interface Progress {
   ownerIdentity?: string;
   /** Bodies of creations that got no answer, until a read shows whether one of them made the resource. */
   unconfirmed?: JsonObject[];
-  /** The same bodies after that, for as long as one of them may still land. */
-  latecomers?: JsonObject[];
-  /** Reads have begun to show someone else's resource in place of ours. From this time on they are believed. */
+  /** A read has shown someone else's resource in place of ours. Reads settle it from this time on, and none before. */
   unsureUntil?: number;
   exists?: boolean;
   /** What we may have put in Azure, and so must clear when the manifest drops it. */
