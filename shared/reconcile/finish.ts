@@ -4,6 +4,7 @@ import { DAY_MS } from '../model/time.ts';
 import type { Step } from './engine.ts';
 import type { Outcome } from './outcome.ts';
 import { owe, payOwed } from './owed.ts';
+import { withFormer } from './table/former.ts';
 import { AT_ONCE, isGone, isReady, targetOf, wasReady, type State } from './table/row.ts';
 
 export const TOMBSTONE_MS = 7 * DAY_MS;
@@ -22,7 +23,9 @@ export async function finish(step: Step, outcome: Outcome): Promise<void> {
   }
   if (step.cited) {
     const kept = unique(step.cited, progress.holds);
-    owe(progress, { unlink: without(progress.edges, kept) });
+    const dropped = without(progress.edges, kept);
+    owe(progress, { unlink: dropped });
+    progress.former = withFormer(progress.former, { edges: dropped, locks: [] }, ports.clock.now());
     progress.edges = kept;
   }
   if (isReady(lease.draft) && !isReady(row)) owe(progress, { wakeWaiting: [targetOf(lease.draft)] });

@@ -57,8 +57,17 @@ export function gone(step: Step, reason: 'Deleted' | 'Detached', message: string
   const { progress } = lease;
   setHolds(progress, []);
   owe(progress, { wakeWaiting: [targetOf(lease.draft)] });
-  const { armId, edges, locks, owed, readyGenerations, correlationIds } = progress;
-  lease.progress = { ...blankProgress(ports.clock.now()), armId, edges, locks, owed, readyGenerations, correlationIds };
+  const { armId, edges, locks, former, owed, readyGenerations, correlationIds } = progress;
+  lease.progress = {
+    ...blankProgress(ports.clock.now()),
+    armId,
+    edges,
+    locks,
+    former,
+    owed,
+    readyGenerations,
+    correlationIds,
+  };
   step.cited = [];
   lease.record({ event: reason, message });
   return { state: { phase: 'Gone', reason, message } };

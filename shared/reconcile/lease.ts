@@ -2,6 +2,7 @@ import { unique } from '../model/collections.ts';
 import type { ObjectKey } from '../model/manifest.ts';
 import type { Ports, Stored } from '../model/ports.ts';
 import type { HistoryEntry } from '../model/views.ts';
+import { linksOf, withFormer } from './table/former.ts';
 import { entryOf, withEntries, type Happening } from './table/history.ts';
 import { AT_ONCE, type ObjectRow, type Progress } from './table/row.ts';
 import { objectAddress, update } from './table/rows.ts';
@@ -46,7 +47,7 @@ export class Lease {
     const leased = (row: ObjectRow | undefined): ObjectRow | undefined => {
       if (!row || !isFree(row)) return undefined;
       const lease = { token, until: ports.clock.now() + ports.timing.leaseMs };
-      return { ...row, lease, again: undefined, litter: undefined, progress: withLitter(row) };
+      return { ...row, lease, again: undefined, litter: undefined, progress: withLitter(row, now()) };
     };
     // The ETag proves a remembered row when we write over it. Nothing would prove a refusal.
     const stored = await update(
@@ -137,8 +138,10 @@ export class Lease {
   }
 }
 
-function withLitter({ progress, litter }: ObjectRow): Progress {
-  if (!litter) return progress;
+function withLitter({ progress, litter, lease }: ObjectRow, now: number): Progress {
+  // The step whose lease has run out may still be at work.
+  const taken = lease ? { ...progress, former: withFormer(progress.former, linksOf(progress), now) } : progress;
+  if (!litter) return taken;
   const [edges, locks] = [unique(progress.edges, litter.edges), unique(progress.locks, litter.locks)];
-  return { ...progress, edges, locks, relink: true, claimed: false };
+  return { ...taken, edges, locks, relink: true, claimed: false };
 }

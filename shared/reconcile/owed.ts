@@ -1,5 +1,5 @@
 import { armIdOf } from '../model/arm-id.ts';
-import { mapAll, unique } from '../model/collections.ts';
+import { mapAll, unique, without } from '../model/collections.ts';
 import type { ObjectKey } from '../model/manifest.ts';
 import type { Store } from '../model/ports.ts';
 import type { Step } from './engine.ts';
@@ -18,6 +18,14 @@ export function owe(progress: Progress, { unclaim: id, ...lists }: Owed): void {
   for (const [name, targets] of Object.entries(lists) as [keyof typeof lists, Target[] | undefined][]) {
     if (targets?.length) progress.owed = { ...progress.owed, [name]: unique(progress.owed?.[name] ?? [], targets) };
   }
+}
+
+/** Whoever was overtaken may also have removed an edge that is needed, so those are written again. */
+export function oweFormer(progress: Progress, now: number): void {
+  const { former, edges, locks } = progress;
+  if (!former || now < former.clearAt) return;
+  owe(progress, { unlink: without(former.edges, edges), unlock: without(former.locks, locks) });
+  Object.assign(progress, { former: undefined, relink: true });
 }
 
 /** Does what the row says is owed. Every part can be done twice. */

@@ -5,7 +5,7 @@ import { finish, logFields, TOMBSTONE_MS } from './finish.ts';
 import { Lease, LeaseLost } from './lease.ts';
 import { relink } from './link.ts';
 import { failed, forgetFailures, watchDelayMs, type Outcome } from './outcome.ts';
-import { payOwed } from './owed.ts';
+import { oweFormer, payOwed } from './owed.ts';
 import { advancePassive } from './passive.ts';
 import { isResource } from './resolve.ts';
 import { advanceResource } from './resource/advance.ts';
@@ -32,6 +32,7 @@ export async function runStep(engine: Engine, key: ObjectKey, deliveredAt = 0): 
 
 async function advance(step: Step): Promise<Outcome> {
   const { row, progress } = step.lease;
+  oweFormer(progress, step.ports.clock.now());
   await payOwed(step);
   if (isGone(row)) {
     step.cited = [];
@@ -55,8 +56,9 @@ async function whileHeirIsBusy({ lease: { row, progress }, ports }: Step): Promi
 }
 
 function hasExpired({ lease: { row }, ports }: Step): boolean {
-  const { owed, edges, locks, since } = row.progress;
-  return isGone(row) && !owed && edges.length + locks.length === 0 && ports.clock.now() >= since + TOMBSTONE_MS;
+  const { owed, former, edges, locks, since } = row.progress;
+  const isClear = !owed && !former && edges.length + locks.length === 0;
+  return isGone(row) && isClear && ports.clock.now() >= since + TOMBSTONE_MS;
 }
 
 /** The claim outlives the object, so that ids find it at once if it is declared again. */

@@ -52,6 +52,9 @@ export class Monitor {
     if (call.method === 'send') return this.armCall(call);
     const result = await call.proceed();
     const [address, value, batch] = call.args;
+    if (call.method === 'putAll' && address === 'links')
+      for (const { key, value: link } of batch.slice(0, result)) this.trace?.(`link ${key} ${link.from ?? link.key}`);
+    if (call.method === 'remove' && address.table === 'links') this.trace?.(`unlink ${address.key}`);
     if (call.method === 'put' && result && address.table === 'objects') this.rowWritten(value);
     if (call.method === 'putAll' && address === 'objects')
       for (const write of batch.slice(0, result)) this.rowWritten(write.value);

@@ -1,6 +1,7 @@
 import { sameId } from '../../model/arm-id.ts';
 import { unique } from '../../model/collections.ts';
 import { labelOf, parseKey } from '../../model/manifest.ts';
+import { linksOf, withFormer } from '../../reconcile/table/former.ts';
 import { entryOf, withEntries } from '../../reconcile/table/history.ts';
 import { poked } from '../../reconcile/table/poke.ts';
 import { AT_ONCE, blankProgress, FORMAT, isGone, type ObjectRow, type Progress } from '../../reconcile/table/row.ts';
@@ -68,7 +69,7 @@ export function applied(
       ...declared,
       due: AT_ONCE,
       event: inherited.event,
-      progress: inheritedProgress(inherited.progress, work, current),
+      progress: inheritedProgress(inherited.progress, work, current, now),
     };
   if (!current || isVacant(current))
     return { ...declared, due: AT_ONCE, progress: firstProgress(current, work, stamp) };
@@ -80,25 +81,32 @@ export function applied(
 /** Its edges are written with it, and if it must wait for others in the request it says so without a step. */
 function firstProgress(tombstone: ObjectRow | undefined, work: Work, { now, revision }: Stamp): Progress {
   const { armId, edges = [], dependsOn = [], waitsFor = [], generation } = work;
-  const { readyGenerations = [], readyRevision, armId: formerId } = tombstone?.progress ?? {};
+  const { readyGenerations = [], readyRevision, former, armId: formerId } = tombstone?.progress ?? {};
   const owed = formerId !== undefined && !sameId(formerId, armId) ? { unclaim: formerId } : undefined;
-  const progress = { ...blankProgress(now), armId, edges, dependsOn, readyGenerations, readyRevision, owed };
+  const progress = { ...blankProgress(now), armId, edges, dependsOn, readyGenerations, readyRevision, former, owed };
   const { state } = waitingForReady(waitsFor);
   return waitsFor.length > 0 && state ? { ...progress, state, generation, revision } : progress;
 }
 
 /** The new name may have a tombstone, whose links are still to be cleared away. */
-function inheritedProgress(progress: Progress, { edges = [] }: Work, tombstone: ObjectRow | undefined): Progress {
-  const { litter, progress: left } = tombstone ?? {};
+function inheritedProgress(
+  progress: Progress,
+  { edges = [] }: Work,
+  tombstone: ObjectRow | undefined,
+  now: number,
+): Progress {
+  const { litter, progress: before = blankProgress(now) } = tombstone ?? {};
+  const left = linksOf(before);
   const { state } = blankProgress(0);
   const { wakeAll, wakeWaiting, released } = progress.owed ?? {};
   return {
     ...progress,
     state,
-    edges: unique(edges, left?.edges ?? [], left?.owed?.unlink ?? [], litter?.edges ?? []),
+    edges: unique(edges, left.edges, litter?.edges ?? []),
     claimed: false,
     relink: true,
-    locks: unique(left?.locks ?? [], left?.owed?.unlock ?? [], litter?.locks ?? []),
+    locks: unique(left.locks, litter?.locks ?? []),
+    former: withFormer(before.former, left, now),
     outputs: progress.outputs && { ...progress.outputs, at: 0 },
     owed: { wakeAll, wakeWaiting, released },
     readyGenerations: [],
@@ -125,6 +133,7 @@ export function vacated(row: ObjectRow, work: Work, { revision, requestId, now }
       armId,
       edges,
       locks,
+      former: withFormer(row.progress.former, linksOf(row.progress), now),
       readyGenerations,
       readyRevision,
       owed: { unlink, unlock },

@@ -22,9 +22,14 @@ export interface ObjectRow extends Declaration {
   /** The last change by someone else that Azure told us of, and how many there have been. `echoed`: ours come back with their ids. */
   event?: { count: number; caller?: string; correlationId?: string; echoed?: boolean };
   /** Links that a step may have touched after it lost its lease. The next step puts them right. */
-  litter?: { edges: Target[]; locks: string[] };
+  litter?: Links;
   history: HistoryEntry[];
   progress: Progress;
+}
+
+export interface Links {
+  edges: Target[];
+  locks: string[];
 }
 
 export interface Declaration {
@@ -133,6 +138,8 @@ export interface Progress {
   dependsOn: string[];
   /** Held, or queued for. */
   locks: string[];
+  /** Links that someone who was overtaken may yet write. */
+  former?: Links & { clearAt: number };
   outputs?: { entries: string[]; at: number };
   owed?: Owed;
 }
