@@ -15,6 +15,8 @@ const RESOURCES = [
 ] as const;
 /** As much work as the large run, so that both pay their share of garbage collection. */
 const SMALL_ROUNDS = 10;
+/** The sizes take turns, so that a change in the machine's speed falls on both. */
+const TURNS = 3;
 
 /** Calls take no time here: the clock's own timers would count as the product's CPU. */
 async function createAndDelete(estate: Declared[]) {
@@ -26,6 +28,14 @@ async function createAndDelete(estate: Declared[]) {
   return { create, delete: remove };
 }
 
+type Run = Awaited<ReturnType<typeof createAndDelete>>;
+
+/** Only CPU varies between runs. */
+const meanOf = (runs: Usage[]): Usage => ({
+  ...runs[0],
+  cpuMs: runs.reduce((sum, { cpuMs }) => sum + cpuMs, 0) / runs.length,
+});
+
 const cellsOf = ({ tableCalls, messages, cpuMs }: Usage) => [tableCalls, messages, cpuMs].map((used) => figure(used));
 
 export async function measureScale(): Promise<Report> {
@@ -34,18 +44,19 @@ export async function measureScale(): Promise<Report> {
   for (const { name, small, large } of CASES) {
     // Whichever size ran first would pay for warming the compiler, so this run is thrown away.
     await createAndDelete(large);
-    const big = await createAndDelete(large);
-    const rounds = [];
-    while (rounds.length < SMALL_ROUNDS) rounds.push(await createAndDelete(small));
+    const [bigRuns, smallRuns]: Run[][] = [[], []];
+    for (let turn = 1; turn <= TURNS; turn++) {
+      bigRuns.push(await createAndDelete(large));
+      while (smallRuns.length < turn * SMALL_ROUNDS) smallRuns.push(await createAndDelete(small));
+    }
 
     const ratios = new Map<string, number>();
     for (const verb of ['create', 'delete'] as const) {
-      const cpus = rounds.map((round) => round[verb].cpuMs);
-      const little = { ...rounds[0][verb], cpuMs: cpus.reduce((sum, ms) => sum + ms) / cpus.length };
+      const [little, big] = [smallRuns, bigRuns].map((runs) => meanOf(runs.map((run) => run[verb])));
       lines.push([name, verb, figure(small.length), ...cellsOf(little)]);
-      lines.push([name, verb, figure(large.length), ...cellsOf(big[verb])]);
+      lines.push([name, verb, figure(large.length), ...cellsOf(big)]);
       for (const [key, label] of RESOURCES) {
-        ratios.set(label, Math.max(ratios.get(label) ?? 0, big[verb][key] / little[key]));
+        ratios.set(label, Math.max(ratios.get(label) ?? 0, big[key] / little[key]));
       }
     }
     report.rows.push({
