@@ -11,7 +11,7 @@ import { isResource } from './resolve.ts';
 import { advanceResource } from './resource/advance.ts';
 import { unclaim } from './table/claims.ts';
 import { leavingLitter, poke } from './table/poke.ts';
-import { blankProgress, isGone } from './table/row.ts';
+import { blankProgress, isClearedAway, isGone } from './table/row.ts';
 import { afterMoves, readRow } from './table/rows.ts';
 
 /** One look at one object. It never waits: what is left to do is a row and a scheduled message. */
@@ -56,9 +56,8 @@ async function whileHeirIsBusy({ lease: { row, progress }, ports }: Step): Promi
 }
 
 function hasExpired({ lease: { row }, ports }: Step): boolean {
-  const { owed, former, edges, locks, since } = row.progress;
-  const isClear = !owed && !former && edges.length + locks.length === 0;
-  return isGone(row) && isClear && ports.clock.now() >= since + TOMBSTONE_MS;
+  const { former, since } = row.progress;
+  return isClearedAway(row) && !former && ports.clock.now() >= since + TOMBSTONE_MS;
 }
 
 /** The claim outlives the object, so that ids find it at once if it is declared again. */

@@ -4,7 +4,15 @@ import { labelOf, parseKey } from '../../model/manifest.ts';
 import { linksOf, withFormer } from '../../reconcile/table/former.ts';
 import { entryOf, withEntries } from '../../reconcile/table/history.ts';
 import { poked } from '../../reconcile/table/poke.ts';
-import { AT_ONCE, blankProgress, FORMAT, isGone, type ObjectRow, type Progress } from '../../reconcile/table/row.ts';
+import {
+  AT_ONCE,
+  blankProgress,
+  FORMAT,
+  isClearedAway,
+  isGone,
+  type ObjectRow,
+  type Progress,
+} from '../../reconcile/table/row.ts';
 import { waitingForReady } from '../../reconcile/waiting.ts';
 import type { Work } from './records.ts';
 
@@ -27,9 +35,7 @@ const ASKED = {
 
 /** Nothing is left of an earlier life that a step still has to clear away. */
 export function isVacant(row: ObjectRow | undefined): boolean {
-  if (!row) return true;
-  const { owed, edges, locks } = row.progress;
-  return isGone(row) && !row.lease && !row.litter && !owed && edges.length + locks.length === 0;
+  return !row || (isClearedAway(row) && !row.lease && !row.litter);
 }
 
 /** The row after one piece of work; undefined if this request or a later one has been here. */

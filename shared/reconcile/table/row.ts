@@ -235,6 +235,12 @@ export function isGone(row: ObjectRow): boolean {
   return row.progress.state.phase === 'Gone' && row.deleting !== undefined;
 }
 
+/** A tombstone that names no link and owes nothing. */
+export function isClearedAway(row: ObjectRow): boolean {
+  const { owed, edges, locks } = row.progress;
+  return isGone(row) && !owed && edges.length + locks.length === 0;
+}
+
 export function isReadOnly(manifest: Manifest): boolean {
   return annotation(manifest, 'policy') === 'skip';
 }
