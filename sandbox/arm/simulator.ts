@@ -97,7 +97,8 @@ export class ArmSimulator {
         fault = this.#faults.strike(call);
         return this.#run(call, fault);
       });
-      Object.assign(answer.headers, limits, { 'x-ms-correlation-request-id': call.correlationId });
+      const date = new Date(this.#cloud.now).toUTCString();
+      Object.assign(answer.headers, limits, { date, 'x-ms-correlation-request-id': call.correlationId });
       this.#record(call, answer, fault);
       return answer;
     });
