@@ -40,17 +40,33 @@ export function* parentDeclaring({ progress: { armId } }: ObjectRow): Asking<Obj
   return members.some((member) => sameId(member, armId)) ? parent : undefined;
 }
 
-/** Whether Azure has told us of the deletion of the id, or of what contains it, since that time. */
-export function wasDeletedSince({ event }: ObjectRow, id: string, since: number): boolean {
-  return Object.entries(event?.deleted ?? {}).some(([scope, at]) => at > since && isWithin(id, scope));
+/** The time of the last deletion that Azure has reported of the id, or of what contains it. */
+export function lastDeletionOf({ event }: ObjectRow, id: string): number {
+  const deletions = Object.entries(event?.deleted ?? {});
+  return Math.max(-Infinity, ...deletions.flatMap(([scope, at]) => (isWithin(id, scope) ? at : [])));
+}
+
+export function wasDeletedSince(row: ObjectRow, id: string, since: number): boolean {
+  return lastDeletionOf(row, id) > since;
+}
+
+/** Whether something suggests that the resource under the object's id is no longer the one that it knew. */
+export function mayBeReplaced(row: ObjectRow): boolean {
+  const life = lifeOf(row);
+  if (!life) return false;
+  return (
+    life.is === 'lost' || life.recheckAt !== undefined || wasDeletedSince(row, row.progress.armId ?? '', life.since)
+  );
 }
 
 /** The members that are still the ones we made. Absence counts only from a read that cannot be behind our writes. */
 export function survivingMembers(row: ObjectRow, id: string, live: JsonObject, isCurrent: boolean): Life['members'] {
   const made = Object.entries(lifeOf(row)?.members ?? {});
   const present = new Set(made.length > 0 ? inlineIds(id, live) : []);
+  // The caller has found the parent to be the same, so only a member's own deletion counts.
+  const isDeleted = (member: string, at: number): boolean => (row.event?.deleted?.[member] ?? 0) > at;
   return Object.fromEntries(
-    made.filter(([member, at]) => (present.has(member) || !isCurrent) && !wasDeletedSince(row, member, at)),
+    made.filter(([member, at]) => (present.has(member) || !isCurrent) && !isDeleted(member, at)),
   );
 }
 
@@ -108,6 +124,6 @@ function takeOver({ progress }: Draft, child: ObjectRow, id: string): void {
   if (child.progress.applied) progress.applied = unionOf(progress.applied, asInline(id, child.progress.applied));
   if (!life || ownership.is === 'unknown') return;
   const { [id]: former, ...others } = ownership.members;
-  const isOurs = life.origin === 'created' && life.is !== 'lost' && !isGuarded(child.manifest);
+  const isOurs = life.origin === 'created' && !mayBeReplaced(child) && !isGuarded(child.manifest);
   progress.ownership = { ...ownership, members: isOurs ? { ...others, [id]: life.since } : others };
 }

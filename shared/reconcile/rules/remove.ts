@@ -21,7 +21,7 @@ import { contentsOf, dataAtRisk } from './contents.ts';
 import { setHolds, whileHeld, whileSuccessorsArePending } from './dependencies.ts';
 import { WHOLE } from './differences.ts';
 import { all, ask, gates, post, when, type Action, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
-import { parentDeclaring, parentIdOf, parentOf, survivingMembers } from './members.ts';
+import { mayBeReplaced, parentDeclaring, parentIdOf, parentOf, survivingMembers } from './members.ts';
 import { read, revokeSuccess, whileBusy, whileUnanswered } from './operation.ts';
 import { keepOnly } from './outputs.ts';
 import {
@@ -181,7 +181,7 @@ function* verifyDeletion(draft: Draft, id: string): Rule {
 
 function goesWith(child: ObjectRow | undefined, parentId: string): boolean {
   const id = child?.progress.armId;
-  const isSure = child !== undefined && willDelete(child) && lifeOf(child)?.recheckAt === undefined;
+  const isSure = child !== undefined && willDelete(child) && !mayBeReplaced(child);
   return isSure && id !== undefined && goesWithParent(id) && sameId(parentIdOf(id), parentId);
 }
 
