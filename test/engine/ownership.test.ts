@@ -4,21 +4,12 @@ import { live, pause, resume, running, VNET_ID, writesOf } from '../day-two/supp
 import { rule } from '../simulation/graph.ts';
 import { annotated, group, GROUP_ID, network, networkId, nsg, subnet, vnet } from '../support/manifests.ts';
 import { MINUTE, named, SECOND, TESTER, World } from '../support/world.ts';
+import { staleReads } from './support.ts';
 
 const NSG_ID = networkId('networkSecurityGroups/nsg');
 const SUBNET_ID = `${VNET_ID}/subnets/a`;
 const THEIRS = { location: 'westeurope' };
 const ours = () => nsg('nsg', { tags: { team: 'ours' } });
-
-/** The next reads of `id` get these, where undefined is a 404. */
-function staleReads(world: World, id: string, bodies: (object | undefined)[]) {
-  world.intercept = async ({ method, args: [request], proceed }) => {
-    const isRead = method === 'send' && request.method === 'GET' && request.url.startsWith(`${id}?`);
-    if (!isRead || bodies.length === 0) return proceed();
-    const body = bodies.shift();
-    return { status: body ? 200 : 404, headers: {}, body: body ?? { error: { code: 'NotFound' } } };
-  };
-}
 
 describe('a stale read of a resource that has been deleted', () => {
   it('does not make a subnet adopted when it follows a 404', async () => {

@@ -6,6 +6,7 @@ import type { Family, Kinds } from './types.ts';
 
 const KINDS: Kinds = {
   [RESOURCE_GROUP_TYPE]: {
+    createdStatus: 201,
     wholeInList: 'own',
     contents: { listed: ['resources'], madeByAzure: (each) => isMadeByNetwork(each) || isMadeByMonitor(each) },
   },

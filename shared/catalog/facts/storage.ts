@@ -33,6 +33,7 @@ export const STORAGE: Family = {
   kinds: under('Microsoft.Storage/storageAccounts', {
     '': {
       ...SERVER,
+      createdStatus: 202,
       contents: {
         listed: storageCollections,
         madeByAzure: (child) => says(child, 'name', '$logs', '$blobchangefeed'),
@@ -53,7 +54,11 @@ export const STORAGE: Family = {
         { ...DATA, isSetting: true, contents: { listed: [items] } },
       ]),
     ),
-    'blobServices/containers': { ...DATA, fields: { ...METADATA, ...properties(FIXED, 'defaultEncryptionScope') } },
+    'blobServices/containers': {
+      ...DATA,
+      createdStatus: 201,
+      fields: { ...METADATA, ...properties(FIXED, 'defaultEncryptionScope') },
+    },
     'fileServices/shares': { ...DATA, fields: { ...METADATA, ...properties(FIXED, 'enabledProtocols') } },
     'queueServices/queues': { ...DATA, fields: METADATA },
     'tableServices/tables': DATA,

@@ -213,6 +213,8 @@ export interface KindFacts {
   stateOf?: (live: JsonObject) => string | undefined;
   /** The field that changes when it is deleted and created again, if not `resourceGuid`. */
   identity?: Path;
+  /** The status with which Azure answers a PUT that creates it, and no other PUT. */
+  createdStatus?: 201 | 202;
   /** Its answer to a write may give another time of creation than reads do. */
   isIdentifiedByReads?: boolean;
   /** Its provider counts writes for each resource, so a 429 need not slow any other. */

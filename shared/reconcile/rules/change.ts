@@ -24,7 +24,7 @@ import { inputOf, noteOf, overlaps, WHOLE, type Subject } from './differences.ts
 import { gates, when, type Action, type Asking, type Draft, type Rule } from './draft.ts';
 import { addedChildren, withEssentialChildren } from './essential.ts';
 import { whileUnanswered } from './operation.ts';
-import { afterDeletions, whileParentIsReplaced } from './ownership.ts';
+import { afterDeletions, whileDeletionMayNotShow, whileParentIsReplaced } from './ownership.ts';
 import { send, type Order } from './send.ts';
 import { driftEntry } from './settle.ts';
 import { namesOf, pathsOf, stalled } from './status.ts';
@@ -124,6 +124,7 @@ function* change(draft: Draft, subject: Subject, what: string, order: Order): As
     whilePaused(draft, `It would ${what}.`),
     when(() => (unmet(needs).length > 0 ? waitFor(draft, unmet(needs)) : undefined)),
     whileConflictsAreDeleted(draft),
+    when(() => whileDeletionMayNotShow(draft, write)),
     isCreation ? whileParentIsReplaced(draft, subject) : whileCarriedAreBusy(draft, subject, write.body),
     whileWriteMustWait(draft, subject),
     ...(isCreation ? [whileCounterpartObstructs(draft, subject.id, wanted)] : []),

@@ -2,18 +2,20 @@
 import { hasFailed, provisioningStateOf } from '../../arm/answers.ts';
 import { factsOf } from '../../catalog/facts.ts';
 import { compareIdentities, identityOf } from '../../catalog/identity.ts';
-import { compare, hasOwnEndpoint, type Comparison } from '../../diff/index.ts';
+import { compare, hasOwnEndpoint, type Comparison, type Write } from '../../diff/index.ts';
 import { templateOf } from '../../mapping/template.ts';
 import { armIdOf, digestOf, sameId, SECOND_MS, type JsonObject } from '../../model/index.ts';
 import { isCreation, lifeOf, type Life, type ObjectRow } from '../../state/object.ts';
 import type { Located } from '../resolve.ts';
 import { all, ask, post, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
-import { parentIdsOf, parentOf, survivingMembers, wasDeletedSince } from './members.ts';
+import { lastDeletionOf, mayBeReplaced, parentIdsOf, parentOf, survivingMembers, wasDeletedSince } from './members.ts';
 import { waiting } from './status.ts';
 
 export const CONFIRMING = 'Confirming';
 /** Siblings share one look at their parent, whose body grows with their number. */
 export const PARENT_MAX_AGE_MS = 30 * SECOND_MS;
+/** A child that is created in a parent replaced within this time will later count as adopted. */
+const NEW_CHILDS_PARENT_MAX_AGE_MS = 5 * SECOND_MS;
 
 /** How much longer a read may not show our last write. ARM's replicas are taken to lag by half a lease. */
 export function lagMs({ progress, timing, now }: Draft): number {
@@ -68,14 +70,22 @@ export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | un
   return at > dueBy ? confirming(message, at - now) : undefined;
 }
 
+/** A read can show a resource for a while after its deletion, and an update with no ETag would create it again. */
+export function whileDeletionMayNotShow({ row, now, timing }: Draft, { id, etag, isNew }: Write): Rest | undefined {
+  const deletedAt = lastDeletionOf(row, id);
+  if (etag || isNew || deletedAt <= (lifeOf(row)?.since ?? Infinity)) return undefined;
+  const message = 'Azure has reported its deletion. Looking again before writing, since a read can be stale.';
+  return confirming(message, deletedAt + timing.leaseMs / 2 - now);
+}
+
 /** A new child is known by its parent's identity, so the parent's object must first learn if that has changed. */
 export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Located): Rule {
   const parents = yield* all(ownerIdentity === undefined ? [] : parentIdsOf(id), (each) => ask('claimant', each));
   const parent = parents.find((each) => each && lifeOf(each)?.identity);
   const { armId, writtenAt = 0 } = parent?.progress ?? {};
   // A child that has vanished may have gone with its parent, however lately that was written or seen.
-  const maxAgeMs = lifeOf(draft.row) ? 0 : PARENT_MAX_AGE_MS;
-  if (!parent || !armId || (maxAgeMs > 0 && draft.now - writtenAt < draft.timing.leaseMs)) return undefined;
+  const maxAgeMs = lifeOf(draft.row) ? 0 : NEW_CHILDS_PARENT_MAX_AGE_MS;
+  if (!parent || !armId || (Math.abs(draft.now - writtenAt) < maxAgeMs && !mayBeReplaced(parent))) return undefined;
   const { identity } = yield* ask('sight', armId, maxAgeMs, templateOf(parent.manifest).apiVersion);
   if (compareIdentities(ownerIdentity, identity) !== 'different') return undefined;
   post(draft, { hint: [parent.key] });

@@ -29,6 +29,7 @@ import { fitsInRow } from '../../state/format-1.ts';
 import { briefChanges, type Happening } from '../../state/history.ts';
 import { IDLE, isCreation, lifeOf, operationOf, type Note, type Operation, type Progress } from '../../state/object.ts';
 import { scrubbed, withSecrets } from '../secrets.ts';
+import { recordCreation } from './creation.ts';
 import { setHolds } from './dependencies.ts';
 import { ask, type Action, type Asking, type Draft, type Rest, type Send } from './draft.ts';
 import { polling, running, succeed, writeFailed } from './operation.ts';
@@ -135,7 +136,7 @@ function* takeAnswer(
   }
   draft.progress.lateWriteDeadline = otherwise.lateWriteDeadline;
   rememberCorrelation(draft, sent.correlationId, operation.correlationId);
-  if (isTaken) return accept(draft, order, operation, response);
+  if (isTaken) return accept(draft, order, operation, otherwise, response);
   const retry = splitAfter(draft, operation, failure, 'refused');
   if (retry) return retry;
 
@@ -145,18 +146,16 @@ function* takeAnswer(
   return yield* writeFailed(draft, failure, {});
 }
 
-function accept(draft: Draft, { write, notesFrom }: Order, sent: Operation, response: ArmResponse): Rest {
+function accept(draft: Draft, order: Order, planned: Operation, otherwise: Progress, response: ArmResponse): Rest {
+  const { write, notesFrom } = order;
   const { progress, row } = draft;
   const { body, headers, status } = response;
   const answer = write.method === 'PUT' && !write.via?.path && isBodyOf(write.id, body) ? body : undefined;
   const own = sameId(write.id, progress.armId) ? answer : undefined;
+  const sent = recordCreation(draft, { operation: planned, response, resource: own, before: otherwise.ownership });
   const operation = own
     ? { ...sent, notes: notesFrom?.(own), staleEtag: etagOf(own) === write.etag ? undefined : write.etag }
     : { ...sent, staleEtag: write.via?.path ? write.etag : sent.staleEtag };
-  if (isCreation(sent) && progress.ownership.is === 'creating') {
-    const { sent: bodies, ...life } = progress.ownership;
-    progress.ownership = { ...life, is: 'known', identity: own && identityOf(own) };
-  }
   if (own && isRestamped(lifeOf(row)?.identity))
     amendLife(draft, { identity: identityOf(own) ?? lifeOf(row)?.identity });
 

@@ -1,0 +1,59 @@
+// What Azure's answer to a write says about the resource and the members that the write has created.
+import { factsOf, holdsData } from '../../catalog/facts.ts';
+import { compareIdentities, identityOf } from '../../catalog/identity.ts';
+import { SECOND_MS, sameId, type ArmResponse, type JsonObject } from '../../model/index.ts';
+import { isCreation, lifeOf, type Operation, type Ownership } from '../../state/object.ts';
+import { WHOLE } from './differences.ts';
+import type { Draft } from './draft.ts';
+import { afterDeletions } from './ownership.ts';
+
+export interface Accepted {
+  operation: Operation;
+  response: ArmResponse;
+  /** The object's own resource, if the answer shows it. */
+  resource: JsonObject | undefined;
+  /** As it was before the write was decided. */
+  before: Ownership;
+}
+
+/** Records that what the write created is ours, and since when. Answers the operation as it has turned out. */
+export function recordCreation(draft: Draft, accepted: Accepted): Operation {
+  const { operation, response, resource, before } = accepted;
+  const life = lifeOf(draft.row);
+  if (!life) return operation;
+  const isRecreated = hasRecreated(draft, accepted);
+  const createdAt = onAzureClock(afterDeletions(draft), response);
+  const earlier = before.is === 'unknown' || isRecreated ? {} : before.members;
+  const members = Object.fromEntries(
+    Object.entries(life.members).map(([member, at]) => [member, at === earlier[member] ? at : createdAt]),
+  );
+  draft.progress.ownership = { ...life, members };
+  if (!isRecreated && !(isCreation(operation) && life.is === 'creating')) return operation;
+
+  const { origin, ownerIdentity, existed } = life;
+  const identity = resource && identityOf(resource);
+  draft.progress.ownership = { is: 'known', origin, since: createdAt, identity, ownerIdentity, members, existed };
+  if (!isRecreated) return operation;
+  const outcome = holdsData(operation.id) ? 'created it again, without its data' : 'created it again';
+  const message = `Someone deleted it outside Plumbline just before an update, and Azure has ${outcome}.`;
+  draft.history.push({ event: 'Drifted', message, requestId: undefined });
+  return { ...operation, purpose: 'recreate', paths: [WHOLE] };
+}
+
+/** Where no ETag stops it, the PUT of an update creates a resource that was deleted after we read it. */
+function hasRecreated({ row, progress }: Draft, { operation, response, resource }: Accepted): boolean {
+  const { method, via, id } = operation;
+  if (isCreation(operation) || method !== 'PUT' || via?.path || !sameId(id, progress.armId)) return false;
+  // Some providers answer every PUT with 201, so without the fact it takes a new identity as well.
+  const isOther = compareIdentities(lifeOf(row)?.identity, resource && identityOf(resource)) === 'different';
+  return response.status === factsOf(id).createdStatus || (response.status === 201 && isOther);
+}
+
+/**
+ * When Azure gave the answer. A creation's time is compared with that of deletion events, and our clock may be off.
+ * The `Date` header has whole seconds, so our own time stands if it is within that second.
+ */
+function onAzureClock(time: number, { headers }: ArmResponse): number {
+  const second = Date.parse(headers.date ?? '');
+  return Number.isNaN(second) ? time : Math.min(Math.max(time, second), second + SECOND_MS - 1);
+}

@@ -1,0 +1,127 @@
+// Someone deletes a resource at about the time of a write of ours, and its event comes early, late or not at all.
+import { describe, expect, it } from 'vitest';
+import { live, NSG_ID, rule, ruleSpec, running, VNET_ID, writesOf } from '../day-two/support.ts';
+import { account, ACCOUNT_ID } from '../simulation/stores.ts';
+import { group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
+import { MINUTE, named, SECOND, TESTER, type World } from '../support/world.ts';
+import { staleReads } from './support.ts';
+
+const RULE_ID = `${NSG_ID}/securityRules/web`;
+/** A clock that is behind schedules its polls in the past, so time must pass in the calls themselves. */
+const SLOW_CALLS = { latencyMs: { arm: 100, store: 10 } };
+const THEM = { caller: 'someone-else' };
+
+/** Keeps back the events of others' changes until the answer is called. */
+function holdEvents(world: World) {
+  const held: unknown[] = [];
+  world.hearsEvents = false;
+  world.arm.onEvent((event) => held.push(event));
+  return async () => {
+    for (const event of held.splice(0)) world.deliverEvent(event);
+    await world.pass(2 * MINUTE);
+  };
+}
+
+function removeBeforeNextWrite(world: World, id: string) {
+  world.intercept = (call) => {
+    if (call.method !== 'send' || call.args[0].method !== 'PUT') return call.proceed();
+    world.intercept = (later) => later.proceed();
+    world.arm.remove(id, THEM);
+    return call.proceed();
+  };
+}
+
+describe('an update that creates what someone has just deleted', () => {
+  it.each([
+    ['ResourceGroup/rg', GROUP_ID, [], group('rg', { tags: { team: 'shop' } }), 'created it again.'],
+    ['StorageAccount/acct1', ACCOUNT_ID, [account()], account({ tags: { team: 'shop' } }), 'without its data.'],
+  ])('says so, and %s is still ours', async (label, id, estate, changed, outcome) => {
+    const world = await running(estate);
+    await world.pass(MINUTE);
+    const deliver = holdEvents(world);
+    removeBeforeNextWrite(world, id);
+    await world.apply(changed);
+    await deliver();
+    expect(await world.status(label)).toMatchObject({ phase: 'Ready', origin: 'created' });
+    const told = (await world.history(label)).filter(({ event }) => /Drifted|Recreated|Updated|Adopted/.test(event));
+    expect(told.map(({ event }) => event).sort()).toEqual(['Drifted', 'Recreated']);
+    expect(told.find(({ event }) => event === 'Drifted')!.message).toContain(outcome);
+  });
+
+  it('is not sent for a data store whose deletion has been reported, though reads still show it', async () => {
+    const world = await running([account()]);
+    await world.pass(MINUTE);
+    staleReads(world, ACCOUNT_ID, Array(3).fill(live(world, ACCOUNT_ID)));
+    world.arm.remove(ACCOUNT_ID, THEM);
+    await world.pass(SECOND);
+    expect(await writesOf(world, () => world.submit(account({ tags: { team: 'shop' } })), 5 * MINUTE)).toEqual([]);
+    expect((await world.status('StorageAccount/acct1')).reason).toBe('DeletedOutside');
+  });
+});
+
+describe("with a clock that is not Azure's", () => {
+  it('the late event of an earlier deletion does not disown what we have created since', async () => {
+    const world = await running([vnet(), subnet('a', '10.1.0.0/24')], SLOW_CALLS);
+    await world.pass(MINUTE);
+    world.workers[0].skewMs = -20 * SECOND;
+    const deliver = holdEvents(world);
+    world.arm.remove(`${VNET_ID}/subnets/a`, THEM);
+    await world.pass(2 * SECOND);
+    await world.reconcile('VirtualNetworksSubnet/a');
+    await deliver();
+    expect(await world.status('VirtualNetworksSubnet/a')).toMatchObject({ phase: 'Ready', origin: 'created' });
+  });
+
+  it('nor a member that we have written inline since', async () => {
+    const world = await running([nsg('nsg', { securityRules: [{ name: 'web', ...ruleSpec(100) }] })], SLOW_CALLS);
+    await world.pass(MINUTE);
+    world.workers[0].skewMs = -20 * SECOND;
+    const deliver = holdEvents(world);
+    world.arm.remove(RULE_ID, THEM);
+    await world.pass(2 * SECOND);
+    await world.reconcile('NetworkSecurityGroup/nsg');
+    await deliver();
+    await world.apply(nsg());
+    expect(live(world, RULE_ID)).toBeUndefined();
+  });
+
+  it("a deletion soon after our creation still shows that what is there is someone else's", async () => {
+    const world = await running([nsg()]);
+    world.workers[0].skewMs = 20 * SECOND;
+    await world.apply(rule('web', 100));
+    await world.pass(2 * SECOND);
+    world.arm.remove(RULE_ID, THEM);
+    world.arm.put(RULE_ID, { properties: ruleSpec(100) }, THEM);
+    await world.pass(2 * MINUTE);
+    await world.delete('NetworkSecurityGroupsSecurityRule/web');
+    expect(live(world, RULE_ID)).toBeDefined();
+  });
+});
+
+it('a child that someone replaces while it waits to go with its parent keeps the parent', async () => {
+  const guarded = { networkSecurityGroup: { reference: { armId: NSG_ID } } };
+  const world = await running([nsg(), rule('web', 100), vnet(), subnet('a', '10.1.0.0/24', guarded)], {
+    arm: { operationMs: 20 * SECOND },
+  });
+  await world.pass(MINUTE);
+  const labels = ['NetworkSecurityGroup/nsg', 'NetworkSecurityGroupsSecurityRule/web', 'VirtualNetworksSubnet/a'];
+  await world.call((service) => service.delete(labels.map(named), TESTER));
+  await world.pass(5 * SECOND);
+  world.arm.remove(RULE_ID, THEM);
+  world.arm.put(RULE_ID, { properties: ruleSpec(100) }, THEM);
+  await world.pass(5 * MINUTE);
+  expect(live(world, RULE_ID)).toBeDefined();
+  expect((await world.status('NetworkSecurityGroup/nsg')).reason).toBe('NotEmpty');
+});
+
+it('a child that we create in a parent that someone replaced, unreported, stays ours', async () => {
+  const world = await running([nsg()], { events: false });
+  await world.pass(10 * SECOND);
+  world.arm.remove(NSG_ID, THEM);
+  world.arm.put(NSG_ID, { location: 'westeurope' }, THEM);
+  await world.apply(rule('web', 100));
+  await world.reconcile('NetworkSecurityGroup/nsg');
+  await world.reconcile('NetworkSecurityGroupsSecurityRule/web');
+  await world.pass(2 * MINUTE);
+  expect(await world.status('NetworkSecurityGroupsSecurityRule/web')).toMatchObject({ origin: 'created' });
+});
