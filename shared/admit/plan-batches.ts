@@ -11,10 +11,10 @@ export function combineWrites(
   batches: readonly Batch[],
   warnings: readonly Finding[],
 ): void {
-  const warned = (code: string): Set<string | undefined> =>
-    new Set(warnings.filter((warning) => warning.code === code).map(({ resource }) => resource));
-  const [unread, waiting] = [warned('Unreadable'), warned('NotDeclared')];
-  // A batch does not wait for a member that cites what nobody has declared.
+  const warned = (...codes: string[]): Set<string | undefined> =>
+    new Set(warnings.filter(({ code }) => codes.includes(code)).map(({ resource }) => resource));
+  const [unread, waiting] = [warned('Unreadable'), warned('NotDeclared', 'NotInAzure')];
+  // A batch does not wait for a member that cites something missing.
   const ready = planned.filter((resource) => !waiting.has(labelOf(resource)));
   const byKey = new Map(ready.map((resource) => [keyOf(resource), resource]));
   for (const { parentId, rows } of batches) {

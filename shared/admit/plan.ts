@@ -20,6 +20,7 @@ import {
 import { detaches, isId, isSecret, lifeOf, originOf, targetOf, type ObjectRow } from '../state/index.ts';
 import { combineWrites } from './plan-batches.ts';
 import { othersAffectedBy, warnOfOthers } from './plan-others.ts';
+import { missingInAzure } from './plan-references.ts';
 import { changedAnnotations, changedKeys, foreseeOutputs } from './plan-values.ts';
 import { formBatches } from './prepare/batches.ts';
 import type { Entry } from './prepare/overlay.ts';
@@ -222,6 +223,7 @@ async function applyVerdict(prepared: Prepared, entry: Entry, findings: Finding[
   const { state, fixed = [] } = action.type === 'rest' ? action : {};
   for (const remark of located ? fixed.map((change) => fixedFieldChanged(change, row, located)) : [])
     findings.push(findingAt(document, manifestPathOf(row.manifest, remark.path), remark));
+  if (write && located) findings.push(...(await missingInAzure(prepared, entry, located)));
   const isHeld = state?.fix !== undefined && state.phase === 'Stalled' && fixed.length === 0;
   const { released } = first;
   const notes = [

@@ -1,8 +1,8 @@
 // How a new or adopted parent and its members keep together, and keep their turn.
 import { expect, it } from 'vitest';
 import { sent } from '../admission/support.ts';
-import { rule, running, VNET_ID } from '../day-two/support.ts';
-import { address, annotated, byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
+import { NSG_ID, rule, running, VNET_ID } from '../day-two/support.ts';
+import { address, annotated, byId, byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
 import { MINUTE, named, SECOND, TESTER, World } from '../support/world.ts';
 
 it('takes its members along when a new parent comes after more than its group', async () => {
@@ -71,4 +71,37 @@ it('keeps a batch together when its lock comes free between two of its steps', a
   };
   await world.apply([rule('a', 200), rule('b', 201)]);
   expect(sent(world, since)).toEqual(['PUT nsg']);
+});
+
+it('writes members apart that the plan showed apart, though they queue for their parent together', async () => {
+  const world = await running([nsg(), rule('first', 100), rule('other', 101)], { arm: { operationMs: 20 * SECOND } });
+  const after = annotated(rule('later', 102), {
+    'plumbline.dev/depends-on': 'NetworkSecurityGroupsSecurityRule/first',
+  });
+  const manifests = [rule('first', 100), rule('other', 111), after];
+  // Both wait for the lock that this write holds.
+  await world.submit(rule('earlier', 199));
+  const { resources } = await world.plan(manifests);
+  const planned = new Set(resources.flatMap(({ writes }) => writes.map(({ id }) => id)));
+  await world.pass(SECOND / 10);
+  const since = world.arm.log.length;
+  await world.apply(manifests);
+  expect(
+    world
+      .writes(since)
+      .map(({ id }) => id)
+      .sort(),
+  ).toEqual([...planned].sort());
+});
+
+it('plans no shared write for a member that cites an id that is missing, and says what it will wait for', async () => {
+  const world = await running([vnet()]);
+  const cited = { networkSecurityGroup: byId(NSG_ID) };
+  const manifests = [subnet('a', '10.1.0.0/24'), subnet('b', '10.1.1.0/24', cited)];
+  const { warnings, resources } = await world.plan(manifests);
+  expect(warnings).toMatchObject([{ code: 'NotInAzure', resource: 'VirtualNetworksSubnet/b' }]);
+  expect(resources.find(({ name }) => name === 'a')!.writes).toEqual([{ method: 'PUT', id: `${VNET_ID}/subnets/a` }]);
+
+  world.arm.put(NSG_ID, { location: 'westeurope' });
+  expect((await world.plan(manifests)).warnings).toEqual([]);
 });

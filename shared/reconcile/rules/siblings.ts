@@ -120,8 +120,15 @@ export function goesWith(own: ObjectRow, parent: Parent, other: ObjectRow): bool
     theirs?.apiVersion === parent.apiVersion &&
     sameActor(other.manifest, own.manifest) &&
     partOf(other) === partOf(own) &&
-    !other.deleting
+    !other.deleting &&
+    !isPlannedApart(own, other)
   );
+}
+
+/** Whether the plan of the request that both are applying gives them separate writes. */
+function isPlannedApart(a: ObjectRow, b: ObjectRow): boolean {
+  const isApplying = ({ progress, revision }: ObjectRow): boolean => progress.readyRevision !== revision;
+  return a.requestId === b.requestId && isApplying(a) && isApplying(b) && (a.leader ?? a.key) !== (b.leader ?? b.key);
 }
 
 /** The objects whose resources hold a priority, range or prefix that the `added` writes take. They may be giving it up. */
