@@ -114,7 +114,7 @@ function inheritedProgress(progress: Progress, { edges = [] }: Work, tombstone: 
   return {
     ...progress,
     state: PENDING,
-    edges: unique(edges, left.edges),
+    edges: unique(edges, progress.holds, left.edges),
     claimed: false,
     relink: true,
     locks: left.locks,

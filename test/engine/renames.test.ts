@@ -44,3 +44,25 @@ it('does not let the old name of a leader take its earlier batch along', async (
   });
   expect(sent(world, since)).toEqual(['PUT nsg', 'PUT vnet']);
 });
+
+it('holds what the old name began to use while the rename was being admitted', async () => {
+  const cited = { networkSecurityGroup: byName('NetworkSecurityGroup', 'nsg') };
+  const world = await running([vnet(), nsg()], { arm: { operationMs: 20 * SECOND } });
+  // The old name's write starts after admission has read its row, and before it stores the rename.
+  world.intercept = async (call) => {
+    if (call.method === 'send' && call.args[0].url.includes('/subnets/a?')) await world.stage.sleep(SECOND);
+    return call.proceed();
+  };
+  await world.submit(called('old', cited));
+  const slowReads = world.intercept;
+  world.intercept = async (call) => {
+    const table = call.args[0]?.table ?? call.args[0];
+    if (table === 'requests' && call.method.startsWith('put')) await world.stage.sleep(5 * SECOND);
+    return slowReads(call);
+  };
+  await world.submit(called('new'), { takeOver: true });
+  world.intercept = (call) => call.proceed();
+  await world.pass(SECOND);
+  const request = await world.delete('NetworkSecurityGroup/nsg');
+  expect([request.status, world.refusedWrites()]).toEqual(['Succeeded', []]);
+});
