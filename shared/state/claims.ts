@@ -2,7 +2,7 @@ import { groupBy, mapAll, sameId, type Address, type ObjectKey, type Store } fro
 import { placeOf } from './link-keys.ts';
 import { isGone, isReadOnly, type ObjectRow } from './object.ts';
 import { afterMoves, readRow, type RowReader } from './objects.ts';
-import { FORMAT, read } from './rows.ts';
+import { FORMAT, giveUpAfterTooMany, read } from './rows.ts';
 
 /** Which object manages an ARM id. It counts only while that object's row agrees. */
 export interface Claim {
@@ -35,6 +35,10 @@ export async function rowBehind(claim: Claim | undefined, rowOf: RowReader): Pro
   return row && !isGone(row) && !isReadOnly(row.manifest) && sameId(row.progress.armId, claim?.id) ? row : undefined;
 }
 
+async function holderOf(store: Store, claim: Claim | undefined): Promise<ObjectKey | undefined> {
+  return (await rowBehind(claim, (key) => readRow(store, key)))?.key;
+}
+
 /**
  * Answers the object that manages the id afterwards. The claimer's row must already name the id.
  *
@@ -42,10 +46,11 @@ export async function rowBehind(claim: Claim | undefined, rowOf: RowReader): Pro
  * and taken only if there is still no row: an object that finds its claim unmarked then knows that it will keep it.
  */
 export async function claim(store: Store, { id, key }: Claim): Promise<ObjectKey> {
-  for (;;) {
+  for (let attempt = 0; ; attempt++) {
+    giveUpAfterTooMany(attempt, addressOf(id));
     const { value: current, etag = null } = (await read<ClaimRow>(store, addressOf(id))) ?? {};
     if (current?.key === key && !current.contested) return key;
-    const holder = current?.key === key ? key : (await rowBehind(current, (other) => readRow(store, other)))?.key;
+    const holder = current?.key === key ? key : await holderOf(store, current);
     if (holder !== undefined && holder !== key) return holder;
     if (current && holder === undefined && !current.contested)
       await store.put(addressOf(id), { ...current, contested: true }, etag);
@@ -65,9 +70,10 @@ export async function passClaim(
   heir: ObjectKey,
   confirm: () => Promise<void>,
 ): Promise<ObjectKey> {
-  for (;;) {
+  for (let attempt = 0; ; attempt++) {
+    giveUpAfterTooMany(attempt, addressOf(id));
     const { value: current, etag = null } = (await read<ClaimRow>(store, addressOf(id))) ?? {};
-    const holder = (await rowBehind(current, (other) => readRow(store, other)))?.key ?? key;
+    const holder = (await holderOf(store, current)) ?? key;
     if (holder !== key) return holder;
     const marked = await store.put(addressOf(id), { format: FORMAT, id, key, contested: true }, etag);
     if (!marked) continue;

@@ -44,7 +44,8 @@ export async function updateAs<T, S extends { format: number }>(
   { decode, encode }: { decode(stored: S): T; encode(value: T): S },
   known?: Stored<T>,
 ): Promise<Stored<T> | undefined> {
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+  for (let attempt = 0; ; attempt++) {
+    giveUpAfterTooMany(attempt, address);
     const stored = attempt === 0 && known ? undefined : await read<S>(store, address);
     const current = stored ? { ...stored, value: decode(stored.value) } : attempt === 0 ? known : undefined;
     const value = await change(current?.value);
@@ -52,5 +53,9 @@ export async function updateAs<T, S extends { format: number }>(
     const etag = await store.put(address, encode(value), current?.etag ?? null);
     if (etag) return { key: address.key, value, etag };
   }
-  throw new Error(`${address.partition}/${address.key} kept changing while it was being written.`);
+}
+
+/** Bounds a loop that reads a row and writes it by ETag. */
+export function giveUpAfterTooMany(attempts: number, { partition, key }: Address): void {
+  if (attempts >= MAX_ATTEMPTS) throw new Error(`${partition}/${key} kept changing while it was being written.`);
 }
