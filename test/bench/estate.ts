@@ -3,7 +3,6 @@ import { ZERO_SUBSCRIPTION } from '../../sandbox/settings.ts';
 
 export const LOCATION = 'westeurope';
 export const GROUP = 'bench';
-export const CELL_SIZE = 8;
 export const OPERATION_MS = 3000;
 export const CALL_MS = 100;
 /** A prefix, then an address from it. */
