@@ -1,4 +1,4 @@
-// A whole installation. docs/deployment.md gives the steps, which deploy this three times: before the
+// A whole installation. docs/tasks/deployment.md gives the steps, which deploy this three times: before the
 // key is written, before the code is deployed, and after.
 targetScope = 'subscription'
 

@@ -1,4 +1,4 @@
-// What the parameter `namespaces` asks the template to make. docs/teams.md describes the parameter.
+// What the parameter `namespaces` asks the template to make. docs/reference/security.md describes the parameter.
 
 func identitiesOf(entry object) array => items(entry.?identities ?? {})
 

@@ -19,7 +19,7 @@ export interface SandboxOptions {
   dataDir?: string;
   /** Absent: the simulator. */
   arm?: ArmChoice;
-  /** Settings of the app and of the sandbox, as in docs/settings.md. */
+  /** Settings of the app and of the sandbox, as in docs/reference/settings.md. */
   env?: Record<string, string>;
   onLog?: (line: string) => void;
 }

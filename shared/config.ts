@@ -1,4 +1,4 @@
-// The only reader of the environment. docs/settings.md describes each setting.
+// The only reader of the environment. docs/reference/settings.md describes each setting.
 import * as z from 'zod';
 import { accessSettings, namespaceSettings, type AccessSettings } from './api/access.ts';
 import { identitiesOf } from './api/namespace-settings.ts';

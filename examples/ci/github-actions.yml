@@ -1,5 +1,5 @@
 # Comments the plan on each pull request, and on merge applies that plan or nothing. Copy it to .github/workflows/ in
-# the repository of your manifests. docs/review-and-apply.md says how to protect the branch.
+# the repository of your manifests. docs/tasks/review-and-apply.md says how to protect the branch.
 #
 # It signs in with GitHub's OIDC tokens, so no secret is stored. Make two identities, and grant them in
 # PLUMBLINE_NAMESPACES, so that a pull request can never apply:

@@ -1,5 +1,5 @@
 # The hub: a network and a private DNS zone, with its half of each peering and a link to each spoke.
-# docs/teams.md gives the steps. Change the subscription ids here and in namespaces.json.
+# docs/tasks/teams.md gives the steps. Change the subscription ids here and in namespaces.json.
 apiVersion: resources.azure.com/v1api20200601
 kind: ResourceGroup
 metadata:

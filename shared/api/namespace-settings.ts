@@ -1,4 +1,4 @@
-// The setting PLUMBLINE_NAMESPACES. docs/teams.md describes it.
+// The setting PLUMBLINE_NAMESPACES. docs/reference/security.md describes it.
 import * as z from 'zod';
 import { USES, type Use } from '../catalog/reach.ts';
 import { isGuid, isWithin, parseArmId } from '../model/arm-id.ts';

@@ -42,7 +42,7 @@ export function readKind(typed: string): GroupKind | Remark {
     word,
     ALL_KINDS.map(({ kind }) => kind),
   );
-  const fix = meant ? `Did you mean ${meant}?` : 'docs/kinds.md lists the kinds.';
+  const fix = meant ? `Did you mean ${meant}?` : 'docs/reference/kinds.md lists the kinds.';
   return { code: 'UnknownKind', message: `There is no kind ${JSON.stringify(typed.slice(0, 100))}.`, fix };
 }
 

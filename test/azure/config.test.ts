@@ -105,7 +105,7 @@ describe('settings', () => {
   });
 
   it('are each in the manual', () => {
-    const manual = readFileSync('docs/settings.md', 'utf8');
+    const manual = readFileSync('docs/reference/settings.md', 'utf8');
     expect(SETTING_NAMES.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   });
 });

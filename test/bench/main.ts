@@ -1,4 +1,4 @@
-// `npm run bench -- [--write] [PART...]`. docs/performance.md gives the method.
+// `npm run bench -- [--write] [PART...]`. docs/reference/performance.md gives the method.
 import { readFile, writeFile } from 'node:fs/promises';
 import { parseArgs } from 'node:util';
 import { format } from 'prettier';
@@ -16,7 +16,7 @@ import { measureSiblings } from './siblings.ts';
 import { measureSites } from './sites.ts';
 import { reportStack, runStack, type StackRun } from './stack.ts';
 
-const PAGE = new URL('../../docs/performance.md', import.meta.url);
+const PAGE = new URL('../../docs/reference/performance.md', import.meta.url);
 
 let stackRun: Promise<StackRun> | undefined;
 const ourRun = () => (stackRun ??= runStack());

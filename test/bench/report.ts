@@ -9,7 +9,7 @@ export interface Row {
 
 export interface Report {
   rows: Row[];
-  /** Markdown, by the name of its place in docs/performance.md. */
+  /** Markdown, by the name of its place in docs/reference/performance.md. */
   details?: Record<string, string>;
 }
 

@@ -4,8 +4,8 @@ import { findKind, kindOfType, KINDS } from '../../shared/catalog/kinds.ts';
 import { wireShapeOf } from '../../shared/catalog/wire.ts';
 import { kindsPage } from '../../tools/catalog/kinds-page.ts';
 
-it('docs/kinds.md is what `npm run catalog:page` gives', () => {
-  expect(readFileSync('docs/kinds.md', 'utf8')).toBe(kindsPage());
+it('docs/reference/kinds.md is what `npm run catalog:page` gives', () => {
+  expect(readFileSync('docs/reference/kinds.md', 'utf8')).toBe(kindsPage());
 });
 
 describe('kinds', () => {

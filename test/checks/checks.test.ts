@@ -32,7 +32,7 @@ test('every code is given by some case', () => {
 });
 
 test('the manual lists every code, and no other', () => {
-  const manual = readFileSync(new URL('../../docs/checks.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/reference/checks.md', import.meta.url), 'utf8');
   const listed = [...manual.matchAll(/^\| `(\w+)`/gm)].map((match) => match[1]);
   expect(listed.sort()).toEqual(Object.keys(CHECKS).sort());
 });

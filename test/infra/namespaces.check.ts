@@ -60,6 +60,6 @@ test('the app takes the setting that results, and has rights only if a namespace
 test('the roles for uses have the actions that the catalog knows, and the manual lists each', () => {
   const facts = Object.entries(USE_FACTS);
   expect(read('infra/uses.json')).toEqual(Object.fromEntries(facts.map(([use, { actions }]) => [use, actions])));
-  const manual = readFileSync(join(ROOT, 'docs/security.md'), 'utf8');
+  const manual = readFileSync(join(ROOT, 'docs/reference/security.md'), 'utf8');
   expect(Object.keys(USE_FACTS).filter((use) => !manual.includes(`| \`${use}\``))).toEqual([]);
 });

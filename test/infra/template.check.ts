@@ -223,6 +223,6 @@ test('azd finds its service, scripts and parameters', () => {
 });
 
 test('the manual lists every parameter', () => {
-  const manual = read('docs/deployment.md');
+  const manual = read('docs/tasks/deployment.md');
   expect(Object.keys(template.parameters).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

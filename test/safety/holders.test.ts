@@ -80,7 +80,7 @@ function memberListsOf(kind: Kind): string[] {
   });
 }
 
-/** Children that a parent's deletion does not look for, as docs/lifecycle.md says. A new kind has to be placed. */
+/** Children that a parent's deletion does not look for, as docs/tasks/lifecycle.md says. Place each new kind. */
 const UNSEEN = new RegExp(
   `^(${[
     // Grants and links, which hold nothing.

@@ -18,17 +18,24 @@ function kindsTable(): string {
   return table(['Group', 'Kinds'], rows);
 }
 
+/** Kinds with the same outputs share a row. */
 function outputsTable(): string {
-  const rows = KINDS.flatMap((kind) => {
+  const rows = new Map<string, { kinds: string[]; outputs: string[] }>();
+  for (const kind of KINDS) {
     const exports = [...exportsOf(kind.armType)];
+    if (exports.length === 0) continue;
     const names = (secret: boolean): string =>
       exports.flatMap(([name, { action }]) => (Boolean(action) === secret ? [code(name)] : [])).join(', ');
-    return exports.length > 0 ? [[`${kind.kind}.${familyOf(kind)}`, names(false), names(true)]] : [];
-  });
-  return table(['Kind', 'To a ConfigMap or a Secret', 'To a Secret only'], rows);
+    const outputs = [names(false), names(true)];
+    const row = rows.get(outputs.join('|')) ?? { kinds: [], outputs };
+    row.kinds.push(`${kind.kind}.${familyOf(kind)}`);
+    rows.set(outputs.join('|'), row);
+  }
+  const cells = [...rows.values()].map(({ kinds, outputs }) => [kinds.join(', '), ...outputs]);
+  return table(['Kind', 'To a ConfigMap or a Secret', 'To a Secret only'], cells);
 }
 
-/** docs/kinds.md: the words of kinds-page.md around tables from the catalog. */
+/** docs/reference/kinds.md: the words of kinds-page.md around tables from the catalog. */
 export function kindsPage(): string {
   const parts: Record<string, string> = {
     count: String(KINDS.length),

@@ -1,4 +1,4 @@
 import { writeFileSync } from 'node:fs';
 import { kindsPage } from './kinds-page.ts';
 
-writeFileSync(new URL('../../docs/kinds.md', import.meta.url), kindsPage());
+writeFileSync(new URL('../../docs/reference/kinds.md', import.meta.url), kindsPage());

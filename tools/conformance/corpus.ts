@@ -37,7 +37,9 @@ export async function readCorpus(folder: string): Promise<Corpus> {
   const templateNames = (await namesIn(capz)).filter((name) => /\.ya?ml$/.test(name));
   const trafficFolder = existsSync(traffic) ? traffic : undefined;
   if (setNames.length + templateNames.length === 0 && !trafficFolder)
-    throw new Error(`${folder} holds none of aso/samples, aso/traffic and capz. docs/conformance.md gives the layout.`);
+    throw new Error(
+      `${folder} holds none of aso/samples, aso/traffic and capz. docs/reference/conformance.md gives the layout.`,
+    );
 
   const sets = setNames.map(async (name) => {
     const pairs = await readPairs(join(samples, name, 'expected.json'));

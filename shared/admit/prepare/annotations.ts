@@ -113,11 +113,15 @@ function unknown(name: string): Remark[] {
   if (domain === ASO_PREFIX && !resembled) {
     const message = `${name} is a feature of Azure Service Operator that Plumbline does not have.`;
     return [
-      { code: 'UnsupportedAnnotation', message, fix: 'Remove it. docs/coming-from-aso.md says what to use instead.' },
+      {
+        code: 'UnsupportedAnnotation',
+        message,
+        fix: 'Remove it. docs/tasks/coming-from-aso.md says what to use instead.',
+      },
     ];
   }
   if (!resembled && domain !== 'plumbline.dev/') return [];
-  const fix = meant ? `Did you mean ${meant}?` : 'Remove it. docs/manifests.md lists the annotations.';
+  const fix = meant ? `Did you mean ${meant}?` : 'Remove it. docs/reference/manifests.md lists the annotations.';
   return [{ code: 'UnknownAnnotation', message: `There is no annotation ${name}.`, fix }];
 }
 
@@ -125,7 +129,7 @@ function unknownCheck(code: string): Remark {
   const meant = nearest(code, Object.keys(CHECKS));
   return invalid(
     `There is no check ${JSON.stringify(code)} to waive.`,
-    meant ? `Did you mean ${meant}?` : 'docs/checks.md lists the codes.',
+    meant ? `Did you mean ${meant}?` : 'docs/reference/checks.md lists the codes.',
   );
 }
 

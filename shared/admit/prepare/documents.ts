@@ -99,7 +99,7 @@ function unknownKind(document: Document): Finding {
   const meant = candidates.find((known) => known.group === group) ?? candidates[0];
   const home = meant?.group ? `an apiVersion in ${meant.group}` : 'apiVersion v1';
   const fix = !meant
-    ? 'docs/kinds.md lists the kinds. Any other Azure type can be an ArmResource of plumbline.dev/v1.'
+    ? 'docs/reference/kinds.md lists the kinds. Any other Azure type can be an ArmResource of plumbline.dev/v1.'
     : meant.kind === kind
       ? `${kind} takes ${home}.`
       : `Did you mean ${meant.kind}${meant.group === group ? '' : `, with ${home}`}?`;

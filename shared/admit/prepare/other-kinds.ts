@@ -104,7 +104,7 @@ export function nothingToBuild(kinds: readonly string[]): Finding {
     severity: 'error',
     code: 'EmptyRequest',
     message: `The request would build nothing: every document in it was skipped (${shown}).`,
-    fix: 'Check that these are the right files. docs/kinds.md lists the kinds that are built.',
+    fix: 'Check that these are the right files. docs/reference/kinds.md lists the kinds that are built.',
   };
 }
 

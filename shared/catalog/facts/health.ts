@@ -1,4 +1,4 @@
-// What Ready means for each kind that reports a state of its own. docs/ready.md has the same table.
+// What Ready means for each kind that reports a state of its own. docs/reference/status.md lists them too.
 import { parseArmId } from '../../model/arm-id.ts';
 import { listAt, textAt, valueAt, type Json } from '../../model/json.ts';
 import type { Condition, Health } from './conditions.ts';
