@@ -26,7 +26,7 @@ export interface Listed<Item> {
 
 type Row<Item> = Listed<Item> & { format: number };
 
-/** From the likeliest to match little. */
+/** The fields that a list can be filtered by, most selective first. */
 export const FACETS = ['stack', 'caller', 'outcome'] as const;
 export type Facets = Partial<Record<(typeof FACETS)[number], string>>;
 
@@ -34,12 +34,12 @@ export function facetsOf(item: Lists[keyof Lists]): Facets {
   return { stack: item.stack, caller: item.caller, outcome: 'event' in item ? item.event : item.status };
 }
 
-/** Stack names tell letter case apart. Callers and outcomes do not. */
+/** Stack names are case-sensitive. Callers and outcomes are not. */
 export function facetKey(name: keyof Facets, value: string): string {
   return `${name}:${digestOf(name === 'stack' ? value : value.toLowerCase()).slice(0, 24)}`;
 }
 
-/** Sorts before all of this millisecond and earlier, and after all that is later. */
+/** A key that sorts before the items of this millisecond and earlier ones, and after all later items. */
 function boundOf(timeMs: number): string {
   return timeKey(END_OF_TIME - Math.max(-1, timeMs) - 1);
 }
@@ -65,7 +65,10 @@ export function writesOf<List extends keyof Lists>(
   return [{ key: main, value, condition }, ...indexed.map((key) => ({ key, value }))];
 }
 
-/** One transaction, with what will make it expire. False when a condition failed, and nothing was written. */
+/**
+ * Writes list items in one transaction, together with the row that schedules their expiry. False when a condition
+ * failed, and no item was written.
+ */
 export async function writeListed(
   ports: Ports,
   namespace: string,
@@ -91,20 +94,23 @@ export function readListedRequest(
   return read<Row<RequestSummary>>(store, addressIn(namespace, keysOf('requests', position, {})[0]));
 }
 
-/** Puts the new status in the index of the one that it leaves, so that a row which outlives `unlistStatus` matches nothing. */
+/**
+ * Overwrites a request's row in the index of its old status, `outcome`, with the new status. If a crash prevents
+ * `unlistStatus`, the leftover row then no longer matches a filter for the old status.
+ */
 export function leavingWrites(listed: Listed<RequestSummary>, outcome: string): BatchWrite[] {
   const [, ...indexed] = keysOf('requests', listed.position, { outcome });
   return indexed.map((key) => ({ key, value: { format: FORMAT, ...listed } }));
 }
 
-/** Takes a request out of the index of a status that it has left. It never has that status again. */
+/** Removes a request from the index of its old status. A listed status never returns to an earlier value. */
 export async function unlistStatus(store: Store, namespace: string, position: string, outcome: string): Promise<void> {
   const [, ...indexed] = keysOf('requests', position, { outcome });
   await mapAll(indexed, (key) => store.remove(addressIn(namespace, key)));
 }
 
 export interface ListRange {
-  /** Only the first of these that is given narrows the range. */
+  /** Only the first filter that is set, in the order of `FACETS`, is applied here. The caller applies the others. */
   facets: Facets;
   sinceMs: number;
   untilMs: number | undefined;

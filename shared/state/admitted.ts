@@ -1,4 +1,4 @@
-// What a request makes of an object's row.
+// Pure functions that compute an object's row after a request is applied to it.
 import { labelOf, parseKey, sameId, SECOND_MS, unique } from '../model/index.ts';
 import type { Review } from '../model/service.ts';
 import { scheduleOf } from './enqueue.ts';
@@ -24,11 +24,11 @@ export interface Stamp {
   caller: string;
   review?: Review;
   now: number;
-  /** The status of an object that comes after these others. */
+  /** The status to show for an object that must wait for these objects to be Ready. */
   waitingFor(keys: readonly string[]): State | undefined;
 }
 
-/** How long a batch waits for what its members come after. */
+/** How long a batch's leader waits for its members' dependencies, so that all of them can share one PUT. */
 export const GATHERING_MS = 30 * SECOND_MS;
 
 const ASKED = {
@@ -40,12 +40,12 @@ const ASKED = {
   reconciled: 'Asked to be checked now.',
 } as const;
 
-/** Nothing is left of an earlier life that a step still has to clear away. */
+/** True if there is no row, or only an unleased tombstone with no cleanup left. A new object can then start afresh. */
 export function isVacant(row: ObjectRow | undefined): boolean {
   return !row || (isClearedAway(row) && !row.lease);
 }
 
-/** The row after one piece of work; undefined if this request or a later one has been here. */
+/** The row after one piece of work. Undefined if this request or a later one has already been applied to the row. */
 export function applied(
   current: ObjectRow | undefined,
   work: Work,
@@ -97,7 +97,10 @@ export function applied(
   return { ...next, ...scheduleOf(next, 'now') };
 }
 
-/** Its edges are written with it, and if it must wait for others in the request it says so without a step. */
+/**
+ * The progress of a new object. Admission writes its edges, so they are recorded here. If the object depends on others
+ * in the request, its status says so from the start, which saves a step.
+ */
 function firstProgress(tombstone: ObjectRow | undefined, work: Work, { now, revision, waitingFor }: Stamp): Progress {
   const { armId, edges = [], dependsOn = [], waitsFor = [], generation } = work;
   const { readyGenerations = [], readyRevision, armId: formerId } = tombstone?.progress ?? {};
@@ -107,7 +110,9 @@ function firstProgress(tombstone: ObjectRow | undefined, work: Work, { now, revi
   return state ? { ...progress, state, generation, revision } : progress;
 }
 
-/** The new name may have a tombstone, whose links are still to be cleared away. */
+/**
+ * The progress of a renamed object. It takes over the links of any tombstone under the new name, to remove them later.
+ */
 function inheritedProgress(progress: Progress, { edges = [] }: Work, tombstone: ObjectRow | undefined): Progress {
   const left = linksOf(tombstone?.progress ?? blankProgress(0));
   const { unlink, unlock, unclaim, ...outbox } = progress.outbox ?? {};
@@ -124,7 +129,10 @@ function inheritedProgress(progress: Progress, { edges = [] }: Work, tombstone: 
   };
 }
 
-/** What a move leaves under the old name. Taking the lease away stops a step that is under way from writing. */
+/**
+ * The tombstone that a rename leaves under the old name. Its lease is dropped, so a running step can no longer write
+ * the row.
+ */
 export function vacated(row: ObjectRow, work: Work, { revision, requestId, caller, now }: Stamp): ObjectRow {
   const { armId, edges, locks, outbox, readyGenerations, readyRevision } = row.progress;
   const state = { phase: 'Gone', reason: 'Moved', message: `Renamed to ${labelOf(parseKey(work.key))}.` } as const;

@@ -12,7 +12,10 @@ export interface Directory {
   claimant(id: string): Promise<ObjectRow | undefined>;
   /** Objects that manage or cite the id or something inside it. */
   claimingWithin(id: string): Promise<ObjectKey[]>;
-  /** `limit` saves reading the rest, and may be passed over. */
+  /**
+   * Objects with an edge to the id or to something inside it. `limit` only saves reads: an implementation may ignore
+   * it.
+   */
   citing(id: string, limit?: number): Promise<ObjectKey[]>;
   /** The rows behind the claims on the id and inside it, tombstones included. */
   everWithin(id: string): Promise<ObjectRow[]>;
@@ -22,7 +25,7 @@ export interface Directory {
   outputKeys(holder: ObjectKey): Promise<string[]>;
 }
 
-/** Reads each row once, so make a new one for each look. */
+/** Caches every row that it reads, so create a new directory whenever fresh data is needed. */
 export function storedDirectory(store: Store, rowOf = memoized((key) => readRow(store, key))): Directory {
   const claimant = memoized(async (id) => rowBehind(await readClaim(store, id), rowOf));
   return {

@@ -7,9 +7,9 @@ import { snapshotOf } from './snapshot.ts';
 import { withStale, type LinkNames } from './stale-links.ts';
 
 export interface Enqueuing {
-  /** `now` also cuts a back-off short; undefined leaves the schedule alone. */
+  /** `now` also cuts a back-off short, `hint` respects it, and undefined leaves the schedule alone. */
   urgency(row: ObjectRow): ObjectRow['again'];
-  /** Something to store at the same time. */
+  /** Other fields to change in the same write of the row. */
   amend?(row: ObjectRow): Partial<Omit<ObjectRow, 'progress'>>;
   /** Gets each row that a message is about to be sent for. */
   onDue?(stored: Stored<ObjectRow>): void;
@@ -17,12 +17,18 @@ export interface Enqueuing {
 
 export const ALWAYS: Enqueuing = { urgency: () => 'now' };
 
-/** For a writer that has lost the row, to report the links that it touched. */
+/**
+ * For a writer that lost its lease or a race for the row: records the links that it may have written as stale, to be
+ * repaired at once.
+ */
 export function reporting(links: LinkNames): Enqueuing {
   return { ...ALWAYS, amend: ({ staleLinks }) => ({ staleLinks: withStale(staleLinks, links, AT_ONCE) }) };
 }
 
-/** The schedule of a row that must be looked at again. An operation's end brings a fresh look anyway. */
+/**
+ * The `due` and `again` of a row that is being enqueued. A row with an ARM operation in progress keeps its schedule,
+ * unless it is being detached: the object is reconciled when the operation ends.
+ */
 export function scheduleOf(row: ObjectRow, urgency: ObjectRow['again']): Pick<ObjectRow, 'due' | 'again'> {
   const { due, again, lease, progress } = row;
   if (!urgency) return { due, again };
@@ -31,7 +37,10 @@ export function scheduleOf(row: ObjectRow, urgency: ObjectRow['again']): Pick<Ob
   return { due: urgency === 'hint' && progress.backoff ? due : AT_ONCE, again };
 }
 
-/** Makes objects look again. The row is changed before the message goes, so a lost message only delays. */
+/**
+ * Schedules a reconcile of each object. The row is marked due before the message is sent, so the sweep makes up for a
+ * lost message.
+ */
 export async function enqueue(ports: Ports, keys: readonly ObjectKey[], how: Enqueuing): Promise<void> {
   const distinct = unique(keys);
   const snapshot = snapshotOf(ports.store, distinct);

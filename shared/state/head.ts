@@ -9,14 +9,17 @@ import { FORMAT, read, update } from './rows.ts';
 /** The row on which one namespace's requests are put in order. */
 export interface Head {
   format: number;
-  /** It only rises, and does with every commit. */
+  /** Rises with every commit, and never falls. */
   number: number;
-  /** Perhaps not yet applied to every object. On any head but its first, perhaps not accepted either. */
+  /**
+   * The last commit, while it may not yet be applied to every object. Only the head of its first namespace shows
+   * whether it was accepted.
+   */
   pending?: Commit;
-  /** For a backup to follow: every commit with a number above `forgotten`. */
+  /** Every commit with a number above `forgotten`, so that a running backup can find what has changed. */
   recent: Pick<Commit, 'id' | 'number'>[];
   forgotten?: number;
-  /** Set while the objects that were stored without an index are being indexed: the last that has been. */
+  /** Set while the namespace's index is being built, after an upgrade or a restore: the last key indexed so far. */
   indexedTo?: string;
 }
 
@@ -32,7 +35,10 @@ function headAddress(namespace: string): Address {
   return { ...HEADS, key: namespace };
 }
 
-/** The head that puts requests of different namespaces in order when they reach this id. No namespace has such a name. */
+/**
+ * The head that orders requests from different namespaces that touch this id's resource group. Its name cannot be a
+ * namespace's.
+ */
 export function groupHeadOf(id: string): string {
   const { subscription, resourceGroup } = armIdOf(id.toLowerCase());
   return `groups:${parseInt(digestOf([subscription, resourceGroup]).slice(0, 4), 16) % GROUP_HEADS}`;
@@ -50,20 +56,20 @@ export function listHeads(store: Store): Promise<Stored<Head>[]> {
   return store.list<Head>(HEADS.table, HEADS.partition);
 }
 
-/** Does nothing when the row has changed. */
+/** Does nothing if the ETag no longer matches. */
 export async function writeHead(store: Store, namespace: string, head: Head, etag: string | undefined): Promise<void> {
   await store.put(headAddress(namespace), head, etag ?? null);
 }
 
-/** Whether another request has come since: what was checked is then out of date. */
+/** Whether any head has moved since `bases` was read. If so, the request was checked against outdated objects. */
 export async function isOvertaken(store: Store, bases: Bases): Promise<boolean> {
   const heads = await mapAll(bases.keys(), (namespace) => readHead(store, namespace));
   return heads.some((head) => head && head.value.number !== bases.get(head.key));
 }
 
 /**
- * Accepts a request, unless it has been overtaken. The first head is written last, so by then no other request can
- * commit in any of its namespaces without finding it.
+ * Accepts a request, unless one of its heads has moved since `bases` was read. The first head is written last and
+ * decides, so by then any other request in these namespaces must see the pending commit.
  */
 export async function commit(
   store: Store,
@@ -93,7 +99,10 @@ async function setPending(store: Store, namespace: string, base = 0, pending: Co
   return stored?.value.pending?.attempt === attempt;
 }
 
-/** Whether a pending commit is accepted and still to be applied. One that is not accepted by now never will be. */
+/**
+ * Whether a pending commit is accepted and still to be applied. An undecided commit is aborted: raising the first
+ * head's number makes its last write fail.
+ */
 export async function decideCommit(store: Store, { attempt, namespaces, base }: Commit): Promise<boolean> {
   if (base === undefined) return true;
   const stored = await update<Head>(store, headAddress(namespaces[0] ?? ''), (head = headAt(base)) =>
@@ -102,7 +111,7 @@ export async function decideCommit(store: Store, { attempt, namespaces, base }: 
   return stored?.value.pending?.attempt === attempt;
 }
 
-/** Once it has been applied, or can no longer be accepted. */
+/** Call this only once the commit has been applied, or can no longer be accepted. */
 export async function clearPending(store: Store, pending: Commit): Promise<void> {
   if (pending.base === undefined) return clearFromInstallation(store, pending);
   await mapAll(pending.namespaces, (namespace) =>

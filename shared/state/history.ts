@@ -8,7 +8,7 @@ const MAX_VALUE_CHARACTERS = 200;
 
 export type Happening = Omit<HistoryEntry, 'at'>;
 
-/** Few and short enough to keep in a row. */
+/** Truncates the list and its values, so that the changes fit in a row. */
 export function briefChanges(changes: readonly Change[]): Change[] {
   return changes.slice(0, MAX_CHANGES).map((change) => ({ ...change, from: brief(change.from), to: brief(change.to) }));
 }
@@ -22,9 +22,12 @@ export function entryOf(happening: Happening, now: number): HistoryEntry {
   return { at: isoOf(now), ...happening, changes: happening.changes && briefChanges(happening.changes) };
 }
 
-/** History lives in the object's row, so that it is written with what it tells of. The oldest entries give way. */
+/**
+ * History is kept in the object's row, so an entry is written atomically with the change that it records. The oldest
+ * entries are dropped to make room.
+ */
 export function withEntries(history: HistoryEntry[], entries: readonly HistoryEntry[], now: number): HistoryEntry[] {
-  // A write whose answer was lost is made again.
+  // A table write is retried if its response was lost, so the row may have these entries already.
   const known = new Set(history.slice(-entries.length - 1).map(canonical));
   const oldest = isoOf(now - MAX_AGE_MS);
   const kept = [...history, ...entries.filter((entry) => !known.has(canonical(entry)))].filter(

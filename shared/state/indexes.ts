@@ -1,7 +1,7 @@
 /*
- * Finds a namespace's objects by stack, and by the values that they export. An entry is written before its object's
- * row, and counts only while that row agrees. Its key ends in the revision that made it, so that removing an old entry
- * can never take away a later one.
+ * An index of a namespace's objects by stack, and by the values that they export. An entry is written before its
+ * object's row, and is valid only while that row has the term. An entry's key ends in the revision that wrote it, so
+ * removing an old entry can never remove a newer one.
  */
 import { destinationsOf } from '../mapping/outputs.ts';
 import { isArmKind } from '../mapping/template.ts';
@@ -15,7 +15,7 @@ import { stacksOf } from './sharing.ts';
 import { snapshotOf } from './snapshot.ts';
 import { entryOfDestination } from './values.ts';
 
-/** Something that objects are looked up by. */
+/** What objects are looked up by: a stack, or an exported key. */
 export type Term = string;
 
 export interface IndexEntry {
@@ -26,7 +26,7 @@ export interface IndexEntry {
 type EntryRow = { format: number; key: ObjectKey; revision: number };
 type Indexed = Pick<Declaration, 'key' | 'manifest' | 'stack' | 'otherStacks' | 'deleting'>;
 
-/** As `pageOfRows` gives it. `row` is absent where the object no longer has the term. */
+/** The same shape as a page of `pageOfRows`. `row` is absent where the object no longer has the term. */
 type Page = { key: string; row?: ObjectRow }[];
 
 export function stackTerm(stack: string): Term {
@@ -45,7 +45,10 @@ function termsOf(object: Indexed): Term[] {
   return unique(stacksOf(object).map(stackTerm), exported);
 }
 
-/** The entries that `object` has and `other` lacks. One that is being deleted may lose its entries at any time. */
+/**
+ * The index entries that `object` has and `other` lacks. If `other` is being deleted it counts as having none, since
+ * its entries may be removed at any time.
+ */
 export function entriesBeyond(object: Indexed, other?: Indexed): IndexEntry[] {
   const kept = other?.key === object.key && !other.deleting ? termsOf(other) : [];
   return without(termsOf(object), kept).map((term) => ({ key: object.key, term }));
@@ -77,7 +80,7 @@ export async function writeIndex(store: Store, entries: readonly (IndexEntry & {
   );
 }
 
-/** Removes what the request of this number outdated, unless the object has the term again, or still. */
+/** Removes the entries that request `number` made obsolete, unless their object currently has the term. */
 export async function removeFromIndex(store: Store, entries: readonly IndexEntry[], number: number): Promise<void> {
   await mapAll(entries, async (entry) => {
     const row = await readRow(store, entry.key);
@@ -92,7 +95,7 @@ function hasTerm(row: ObjectRow | undefined, term: Term): row is ObjectRow {
   return row !== undefined && !isGone(row) && termsOf(row).includes(term);
 }
 
-/** Reads each head once, so make a new one for each look. */
+/** Caches each head that it reads, so create a new `Index` whenever fresh data is needed. */
 export class Index {
   readonly #store: Store;
   readonly #snapshot: Store;
@@ -119,7 +122,7 @@ export class Index {
     return (await this.#read(keys, term)).flatMap(({ row }) => row ?? []);
   }
 
-  /** `pageOfRows`, of the objects that have the term. Only the last page is shorter than `limit`. */
+  /** Like `pageOfRows`, for the objects that have the term. Only the last page is shorter than `limit`. */
   async page(namespace: string, term: Term, range: Range): Promise<Page> {
     if (await this.#isComplete(namespace)) return this.#read(await this.#keys(namespace, term, range), term);
     const page = await pageOfRows(this.#store, namespace, range);

@@ -3,11 +3,11 @@ import type { Commit } from './commit.ts';
 import { NewerFormat } from './rows.ts';
 
 /**
- * Says that the table is in use: of a restore and a first request that race, only one makes this row. A request reads
- * it only while its namespace has no head.
+ * Marks the table as in use. If a restore and a first request race, only one of them can create this row. A request
+ * reads the row only while its namespace has no head.
  *
- * In format 1 every request was committed here. Format 2 stops that, since a release that knows nothing of the
- * namespaces' heads would give its requests numbers that are too low, and they would be accepted and not applied.
+ * In format 1 every request was committed on this row. Format 2 shuts those releases out: they know nothing of the
+ * namespaces' heads, so their requests would get numbers that are too low, and be accepted but never applied.
  */
 export interface Installation {
   format: number;
@@ -47,7 +47,7 @@ export async function clearFromInstallation(store: Store, { attempt }: Commit): 
   });
 }
 
-/** As `update`, for the one row whose format is its own. */
+/** Like `update`, which would refuse this row because its format is above `FORMAT`. */
 async function updateInstallation(
   store: Store,
   change: (row: Installation | undefined) => Installation | undefined,

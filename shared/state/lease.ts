@@ -17,23 +17,31 @@ export class LeaseLost extends Error {
   override readonly name = 'LeaseLost';
 }
 
-/** One step's hold on a row. The step replaces `progress` as it goes; whatever others write meanwhile is kept. */
+/**
+ * One step's exclusive right to reconcile an object. The step replaces `progress` as it goes. Each save is merged with
+ * whatever others have written to the row meanwhile.
+ */
 export class Lease {
-  /** The row as the lease found it. The step works to this generation, whatever arrives later. */
+  /** The row when the lease was taken. The step reconciles this generation, even if a later one arrives. */
   readonly row: ObjectRow;
   progress: Progress;
   /** The row as this step last wrote it. */
   stored: Stored<ObjectRow>;
   readonly #ports: Ports;
   #history: HistoryEntry[] = [];
-  /** The ids of activity entries that the list has, and that the next write takes out of the row. */
+  /**
+   * The ids of activity entries that have been copied to the activity list. The next save removes them from the row.
+   */
   readonly #listed = new Set<string>();
 
   private constructor(ports: Ports, stored: Stored<ObjectRow>) {
     [this.#ports, this.stored, this.row, this.progress] = [ports, stored, stored.value, stored.value.progress];
   }
 
-  /** Undefined when the row is not there, not due, or leased. `deliveredAt` is the broker's time, which counts too. */
+  /**
+   * Undefined when the row is missing, not due, or leased. The time is the later of our clock and `deliveredAt`, the
+   * broker's, so that clock skew cannot make a scheduled message look early.
+   */
   static take(
     ports: Ports,
     key: ObjectKey,
@@ -43,7 +51,7 @@ export class Lease {
     return Lease.#take(ports, key, deliveredAt, EARLY_MS, cached);
   }
 
-  /** The same for a row that need not be due. */
+  /** Like `take`, but the row need not be due. */
   static takeEarly(ports: Ports, known: Stored<ObjectRow>, deliveredAt: number): Promise<Lease | undefined> {
     return Lease.#take(ports, known.value.key, deliveredAt, Infinity, known);
   }
@@ -60,10 +68,10 @@ export class Lease {
     const isFree = (row: ObjectRow): boolean => (row.lease ? row.lease.until <= now() : row.due <= now() + earlyMs);
     const leased = async (found: ObjectRow | undefined): Promise<ObjectRow | undefined> => {
       if (!found || !isFree(found)) return undefined;
-      // Should this step die, the sweep must come before the row would have been due.
+      // The row's schedule entry may be far off. Add an early one, so that the sweep retries soon if this step dies.
       if (found.due > now() + ports.timing.sweepGraceMs) await scheduleSoon(ports, [key]);
       const row = withLinksRepaired(found, ports.clock.now());
-      // The step whose lease has run out may still be at work.
+      // The step whose lease expired may still be running and writing links, so record the row's links as stale.
       const staleLinks = row.lease
         ? withStale(row.staleLinks, linksOf(row.progress), now() + WRITERS_GONE_MS)
         : row.staleLinks;
@@ -78,7 +86,8 @@ export class Lease {
     const stored = await updateObject(ports.store, key, leased, cached && isFree(cached.value) ? cached : undefined);
     const holder = stored?.value.lease;
     if (stored && holder?.token === token) return new Lease(ports, stored);
-    // This may be the holder's own message, redelivered after it failed. Then nothing else would come.
+    // This may be the lease holder's own message, redelivered after its step failed. No other message would follow, so
+    // send one for when the lease expires.
     if (holder) await ports.queue.wake([{ key, at: holder.until }]);
     return undefined;
   }
@@ -95,7 +104,10 @@ export class Lease {
     await this.#write((row) => this.#renewed(row));
   }
 
-  /** The same, with more history, unless a later request has arrived: an outdated write must not reach Azure. */
+  /**
+   * Like `save`, and adds history. Saves nothing and returns false if a later request has changed the row, so that the
+   * caller does not send an outdated write to Azure.
+   */
   async saveIfCurrent(happenings: readonly Happening[]): Promise<boolean> {
     const before = this.#history.length;
     this.record(happenings);
@@ -104,7 +116,10 @@ export class Lease {
     return saved;
   }
 
-  /** Hands each activity entry to `publish`, after the row has it, until one is not taken. With none, it makes no call. */
+  /**
+   * Makes sure that the row holds the new activity entries, then passes each to `publish`. Stops and returns false when
+   * `publish` does. Makes no table call if there are no entries.
+   */
   async flushActivity(publish: (entry: Listed<ActivityEntry>) => Promise<boolean>): Promise<boolean> {
     const stored = (): Listed<ActivityEntry>[] => this.stored.value.progress.unlisted ?? [];
     const { unlisted = [] } = this.#toStore(this.stored.value);
@@ -121,7 +136,7 @@ export class Lease {
     if (leftMs < this.#ports.timing.leaseMs / 2) await this.save();
   }
 
-  /** Lets go, and answers when the row is due: at `due`, or sooner if it was enqueued meanwhile. */
+  /** Releases the lease, and returns when the row is next due: at `due`, or sooner if it was enqueued meanwhile. */
   async release(due: number): Promise<number> {
     await this.#write((row) => {
       const released = { ...row, lease: undefined, again: undefined, due };
@@ -130,14 +145,20 @@ export class Lease {
     return this.stored.value.due;
   }
 
-  /** After `LeaseLost`: the step that has the row now cannot know what this one touched. */
+  /**
+   * Call this after `LeaseLost`. It reports the links that this step may have written, which the new lease holder
+   * cannot know.
+   */
   async abandon(): Promise<void> {
     const [first, last] = [linksOf(this.row.progress), linksOf(this.progress)];
     const links = { edges: [...first.edges, ...last.edges], locks: [...first.locks, ...last.locks] };
     await enqueue(this.#ports, [this.row.key], reporting(links));
   }
 
-  /** Removes an old tombstone, and its claim, which let ids find the object at once if it was declared again. */
+  /**
+   * Removes an old tombstone and its claim. The claim was kept so that, if the object was declared again, its id would
+   * resolve at once.
+   */
   async expire(): Promise<boolean> {
     const { key, progress, staleLinks } = this.row;
     const { store } = this.#ports;

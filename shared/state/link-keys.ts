@@ -6,7 +6,9 @@ const GROUP_PART = /^(\/subscriptions\/[^/]+(\/resourcegroups\/[^/]+)?)?/;
 
 export interface Place {
   partition: string;
-  /** Ends in a slash, and so is a prefix of the paths of exactly what is inside the target. */
+  /**
+   * Ends in a slash, so that a prefix query finds the target and what is inside it, and no sibling with a longer name.
+   */
   path: string;
 }
 

@@ -5,8 +5,8 @@ import { FORMAT, read, update } from './rows.ts';
 import { linksOf } from './stale-links.ts';
 
 /*
- * A lock is a row for its holder and a row for each object in line, so that a thousand siblings neither fight
- * over one row nor rewrite a list of each other. An object names a lock in its own row before it touches it.
+ * A lock is one row for its holder and one for each waiter, so that a thousand siblings do not contend for a single row
+ * or rewrite a shared list. An object records a lock in its own row before it takes or waits for the lock.
  */
 interface Member {
   format: number;
@@ -24,12 +24,16 @@ function placeInLine(scope: string, key: ObjectKey): Address {
   return { ...holderAddress(scope), key: IN_LINE + digestOf(key) };
 }
 
-/** Answers the holder. If that is another object, this one is in line, and will be enqueued. */
+/**
+ * Tries to take the lock, and returns its holder. If that is another object, `key` is now a waiter and will be enqueued
+ * later.
+ */
 export async function lock(store: Store, scope: string, key: ObjectKey): Promise<ObjectKey> {
   const member: Member = { format: FORMAT, key };
   for (let inLine = false; ; inLine = true) {
     if (await store.put(holderAddress(scope), member, null)) return key;
-    // In line first, then look: either the holder sees us when it leaves, or we see that it has left.
+    // Register as a waiter before reading the holder: either the holder sees us when it unlocks, or we see that it has
+    // gone.
     if (!inLine) await store.put(placeInLine(scope, key), member);
     const holder = await read<Member>(store, holderAddress(scope));
     if (!holder) continue;
@@ -48,20 +52,23 @@ export async function inLine(store: Store, scope: string): Promise<ObjectKey[]> 
   return (await store.list<Member>('control', holderAddress(scope).partition, range)).map(({ value }) => value.key);
 }
 
-/** The heir's row must already name the lock. */
+/** Hands the lock from `key` to `heir`, whose row must already list the lock. */
 export async function passLock(store: Store, scope: string, key: ObjectKey, heir: ObjectKey): Promise<void> {
   await update<Member>(store, holderAddress(scope), (holder) =>
     holder?.key === key ? { format: FORMAT, key: heir } : undefined,
   );
 }
 
-/** A step that outlived its lease can take a lock that its row knows nothing of, and would never give up. */
+/**
+ * A lock is valid only while its holder's row lists it. A step that outlived its lease can take a lock that the row
+ * does not list, and nothing would release that lock.
+ */
 async function namesLock(store: Store, key: ObjectKey, scope: string): Promise<boolean> {
   const row = await readRow(store, key);
   return row !== undefined && linksOf(row.progress).locks.includes(scope);
 }
 
-/** Gives up the lock or the place in line, and enqueues the next in line if the lock is free. */
+/** Releases the lock or stops waiting for it, and enqueues the next waiter if the lock is free. */
 export async function unlock(ports: Ports, scope: string, key: ObjectKey): Promise<void> {
   const { store } = ports;
   await store.remove(placeInLine(scope, key));

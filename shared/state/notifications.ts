@@ -1,5 +1,6 @@
-// Notifications on their way, in the partition of their namespace's lists. A `notice` is written in the transaction of its
-// activity entry. The namespace's `delivery` row is leased by the step that turns notices into `event` rows and sends those.
+// Unsent notifications, stored in the partition of their namespace's lists. A `notice` is written in the same
+// transaction as its activity entry. The step that leases the namespace's `delivery` row turns notices into `event`
+// rows, and sends the events.
 import type { ActivityEntry, Notification, NotificationType } from '../model/activity.ts';
 import { mapAll, MINUTE_MS, type BatchWrite, type Ports, type Store, type Stored } from '../model/index.ts';
 import { FORMAT, isKnownFormat, read, update } from './rows.ts';
@@ -9,7 +10,7 @@ const LEASE_MS = 2 * MINUTE_MS;
 
 export interface Notice {
   type: NotificationType;
-  /** Notices of one type and cause go as one event. */
+  /** Notices with the same type and cause are sent as one event. */
   cause: string;
   position: string;
   entry: ActivityEntry;
@@ -19,11 +20,11 @@ export interface DeliveryRow {
   format: number;
   due: number;
   lease?: { token: string; until: number };
-  /** A notice has come while it was leased. */
+  /** A notice arrived while this row was leased. */
   again?: boolean;
-  /** Attempts running that the receiver failed. New notices do not cut this back-off short. */
+  /** Consecutive failed deliveries. New notices do not cut the back-off short. */
   failures?: number;
-  /** Notices that an event has taken in, and that may not be removed yet. */
+  /** The keys of notices that are already part of an event, but whose rows may not have been removed yet. */
   spent?: string[];
 }
 
@@ -39,7 +40,7 @@ async function listKnown<T>(store: Store, namespace: string, prefix: string, lim
   return rows.filter(({ value }) => isKnownFormat(value));
 }
 
-/** Oldest first, as are events. */
+/** Oldest first, like `listEvents`. */
 export function listNotices(store: Store, namespace: string, limit: number): Promise<Stored<Notice>[]> {
   return listKnown(store, namespace, 'notice|', limit);
 }
@@ -52,7 +53,10 @@ export async function removeNotified(store: Store, partition: string, keys: read
   await mapAll(keys, (key) => store.remove({ table: 'activity', partition, key }));
 }
 
-/** Gives up on some of what no receiver has taken since that time. Answers how many rows went. */
+/**
+ * Drops undelivered notices and events older than `beforeMs`, up to `limit` of each. Returns how many rows were
+ * removed.
+ */
 export async function expireNotified(
   store: Store,
   namespace: string,
@@ -67,7 +71,10 @@ export async function expireNotified(
   return keys.length;
 }
 
-/** Has the namespace's notices looked at by `due`. The row is changed before the message goes, as for an object. */
+/**
+ * Schedules a delivery of the namespace's notices by `due`. As in `enqueue`, the row is written before the message is
+ * sent.
+ */
 export async function requestDelivery(ports: Ports, namespace: string, due: number): Promise<void> {
   const key = deliveryKey(namespace);
   let isSooner = false;
@@ -80,7 +87,7 @@ export async function requestDelivery(ports: Ports, namespace: string, due: numb
   if (isSooner) await ports.queue.wake([{ key, at: due }]);
 }
 
-/** Undefined when it is not there, not due by `dueBy`, or leased. */
+/** Leases the namespace's delivery row. Undefined when the row is missing, not due by `dueBy`, or already leased. */
 export async function takeDelivery(ports: Ports, namespace: string, dueBy: number): Promise<DeliveryRow | undefined> {
   const key = deliveryKey(namespace);
   const token = ports.random.uuid();
@@ -91,7 +98,8 @@ export async function takeDelivery(ports: Ports, namespace: string, dueBy: numbe
   );
   const holder = stored?.value.lease;
   if (holder?.token === token) return stored?.value;
-  // This may be the holder's own message, delivered again after it died. Then nothing else would come.
+  // This may be the lease holder's own message, redelivered after its step died. No other message would follow, so send
+  // one for when the lease expires.
   if (holder) await ports.queue.wake([{ key, at: holder.until }]);
   return undefined;
 }
@@ -130,7 +138,10 @@ export async function storeEvents(
   return true;
 }
 
-/** With no `due` nothing is left, and the row goes. `dueIfAgain` is for notices that have come meanwhile. */
+/**
+ * Releases the lease. No `due` means that nothing is left to send, and the row is removed. `dueIfAgain` applies if
+ * notices arrived during the lease.
+ */
 export async function releaseDelivery(
   { store, queue }: Ports,
   namespace: string,

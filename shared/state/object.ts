@@ -8,13 +8,19 @@ export type * from './progress.ts';
 export const AT_ONCE = 0;
 export const TOMBSTONE_MS = 7 * DAY_MS;
 
-/** One object. Admission writes the declaration, anyone may enqueue it, and only the lease's holder writes `progress`. */
+/**
+ * One object. Admission writes the declaration, anyone may enqueue the object, and only the lease holder writes
+ * `progress`.
+ */
 export interface ObjectRow extends Declaration {
   due: number;
-  /** The `due` that a resync gave it. While the two agree, Azure's lists stand in for its hourly check. */
+  /**
+   * The `due` that the last resync set. While `due` still equals it, the resync's ARM lists replace the object's own
+   * hourly GET.
+   */
   deferredTo?: number;
   lease?: { token: string; until: number };
-  /** Enqueued while leased. A hint does not cut a back-off short. */
+  /** Set if the object was enqueued while leased, so that it runs again. A `hint` does not cut a back-off short. */
   again?: 'now' | 'hint';
   event?: Events;
   staleLinks?: StaleLinks[];
@@ -22,18 +28,24 @@ export interface ObjectRow extends Declaration {
   progress: Progress;
 }
 
-/** What Azure has told us of changes by others. The caller and the id are the last one's. */
+/** Event Grid's reports of changes by others. `caller` and `correlationId` are those of the latest event. */
 export interface Events {
   count: number;
   caller?: string;
   correlationId?: string;
-  /** Our own writes are known to come back under their correlation ids. */
+  /**
+   * An event for one of our own writes has arrived with our correlation id, so our events can be told from other
+   * writers'.
+   */
   echoed?: boolean;
-  /** When others deleted these lower-case ids: its own, one around it, or a member's. */
+  /**
+   * When someone else deleted a resource, by lower-case id: the object's own resource, an ancestor, or an inline
+   * member.
+   */
   deleted?: Record<string, number>;
 }
 
-/** Links that a writer who lost the row may have touched, and when to put them right. */
+/** Links that a writer may have changed after losing its lease, and when to repair them. See stale-links.ts. */
 export interface StaleLinks {
   edges: Target[];
   locks: string[];
@@ -52,29 +64,37 @@ export interface Declaration {
   stack?: string;
   /** More stacks that declare this resource group. */
   otherStacks?: string[];
-  /** Where objects that share a resource group disagree, the highest is in force. */
+  /** When objects that share a resource group disagree, the manifest with the highest precedence is applied. */
   precedence?: number;
   partOf?: ObjectKey;
   /** A blueprint's parts, and former parts that were still being removed. */
   parts?: ObjectKey[];
   formerParts?: ObjectKey[];
-  /** Order that no reference shows. An `implied` one was worked out by us, and lapses when the other is deleted. */
+  /**
+   * Dependencies that no reference in the spec shows. `after` comes from the manifest. `implied` is inferred at
+   * admission, and lapses when the other object is deleted.
+   */
   after?: ObjectKey[];
   implied?: ObjectKey[];
-  /** Objects being deleted whose name, range or address it needs. */
+  /** Objects that must be deleted first, for example because this object needs their name, range or address. */
   replaces?: ObjectKey[];
-  /** New objects of the same request, which must be Ready before it, or its `replacedMembers`, are deleted. */
+  /** New objects of the same request that must be Ready before this object, or its `replacedMembers`, are deleted. */
   successors?: ObjectKey[];
   replacedMembers?: string[];
-  /** The siblings, or for a new parent the children, that its first step at this revision takes along. */
+  /**
+   * Set on a batch's leader: the siblings, or a new parent's children, that run with its first step at this revision.
+   */
   batch?: Batch;
-  /** The object that has this one in its batch. */
+  /** Set on a batch's member: the object whose `batch` lists it. */
   leader?: ObjectKey;
-  /** The last request to look again, and whether that allows a lost data store to be made anew. */
+  /** The last explicit reconcile request, and whether it allows a lost data store to be recreated. */
   retry?: { revision: number; recreate: boolean };
-  /** For an object without an owner. Stored, so that a changed setting moves nothing. */
+  /**
+   * Only for an object without an owner. It is stored so that changing the default subscription cannot move the
+   * resource.
+   */
   subscription?: string;
-  /** `consent`: the request named it in `allowDelete`. `after`: locks that must be lifted first. */
+  /** `consent`: the request named the object in `allowDelete`. `after`: management locks that must be deleted first. */
   deleting?: { at: number; detach: boolean; consent?: boolean; after?: ObjectKey[] };
   movedTo?: ObjectKey;
 }
@@ -83,7 +103,7 @@ export interface Declaration {
 export interface Batch {
   /** Without the leader. */
   members: ObjectKey[];
-  /** Objects of the request that some of them come after. The leader waits for these, but not past `until`. */
+  /** Objects of the request that members of the batch depend on. The leader waits for these, but not past `until`. */
   after: ObjectKey[];
   until: number;
 }
@@ -120,7 +140,7 @@ export function isCreation({ purpose }: Call): boolean {
   return purpose === 'create' || purpose === 'recreate';
 }
 
-/** Ready as last asked, which is what a dependant needs. */
+/** Ready at the latest revision. A dependant must not proceed on a Ready that predates the last request. */
 export function isReady(row: ObjectRow): boolean {
   return row.progress.state.phase === 'Ready' && row.progress.revision === row.revision;
 }
@@ -129,7 +149,10 @@ export function followersOf({ batch, revision, progress }: ObjectRow): ObjectKey
   return [...((progress.attempted !== revision && batch?.members) || []), ...(progress.followers?.keys ?? [])];
 }
 
-/** Nothing need wake it: its leader takes it along, or else the message comes that admission has sent for later. */
+/**
+ * Whether the object is a batch member with no step yet at this revision. It need not be enqueued: it runs with its
+ * leader's step, or else on the delayed message that admission sent.
+ */
 export function awaitsLeader({ leader, revision, progress }: ObjectRow): boolean {
   return leader !== undefined && progress.attempted !== revision;
 }
@@ -149,12 +172,15 @@ export function isReadOnly(manifest: Manifest): boolean {
   return annotation(manifest, 'policy') === 'skip';
 }
 
-/** Whether it rests on a resource that it does not manage, and so must look whenever that changes. */
+/**
+ * Whether the object's status depends on a resource that it does not manage, so that it must reconcile when that
+ * resource changes.
+ */
 export function watchesOthers({ manifest, progress }: ObjectRow): boolean {
   return isReadOnly(manifest) || progress.heldBy !== undefined;
 }
 
-/** Whether its policy says that its resource is never to be deleted. */
+/** Whether the manifest's policy forbids ever deleting the resource. */
 export function isGuarded(manifest: Manifest): boolean {
   return isReadOnly(manifest) || annotation(manifest, 'policy') === 'detach-on-delete';
 }
@@ -177,7 +203,10 @@ export function targetOf(row: ObjectRow): Target {
   return row.progress.armId?.toLowerCase() ?? row.key;
 }
 
-/** Whether our events echo their ids matters only for telling Azure's own values from a rival's, so it is noted only then. */
+/**
+ * Whether `event.echoed` should be recorded. It only helps to tell values that Azure chose from another writer's
+ * changes, so the write is skipped until the object has events or `suspects`.
+ */
 export function awaitsEcho({ event, progress }: ObjectRow): boolean {
   return !event?.echoed && (event !== undefined || Boolean(progress.suspects?.length));
 }

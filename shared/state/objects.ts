@@ -43,7 +43,7 @@ export async function listLiveRows(store: Store, namespace: string, prefix?: str
   return (await pageOfRows(store, namespace, { prefix })).flatMap(({ row }) => row ?? []);
 }
 
-/** See `update`. */
+/** Like `update`, for an object's row. `known` saves the first read. */
 export function updateObject(
   store: Store,
   key: ObjectKey,
@@ -63,9 +63,9 @@ export function writeObjects(store: Store, writes: readonly { row: ObjectRow; et
   return batch[0] ? store.putAll('objects', batch[0].partition, batch) : Promise.resolve(0);
 }
 
-/** The row under the name that its object has now. */
+/** Follows renames to the object's current row. */
 export async function afterMoves(row: ObjectRow | undefined, rowOf: RowReader): Promise<ObjectRow | undefined> {
-  // Rows are read at different times, and a rename can be taken back, so the trail can come round.
+  // Rows are read at different times and a rename can be reverted, so the `movedTo` links can form a cycle.
   const seen = new Set<ObjectKey>();
   while (row?.movedTo && !seen.has(row.key)) {
     seen.add(row.key);

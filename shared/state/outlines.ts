@@ -1,5 +1,5 @@
-// What a summary needs of every object in a namespace, without reading every object each time. Rows are large and seldom
-// change, so an instance lists their ETags alone, and reads only the rows that are not as it remembers them.
+// A cache of what the overview needs from every object in a namespace. Rows are large and seldom change, so an instance
+// lists only their ETags, and reads only the rows whose ETag has changed.
 import { mapAll, type ObjectKey, type Store, type Stored } from '../model/index.ts';
 import { decode, type StoredObject } from './format-1.ts';
 import { isGone, type ObjectRow } from './object.ts';
@@ -22,7 +22,10 @@ interface Remembered<Outline> {
   outline: Outline | 'gone' | 'unreadable';
 }
 
-/** Each answer is as current as a list of the rows would be. `outlineOf` must keep little, and depend only on the row. */
+/**
+ * Each result is as fresh as a full list of the rows would be. Outlines are cached by ETag, so `outlineOf` must return
+ * something small that depends only on the row.
+ */
 export function outlineReader<Outline extends object>(
   store: Store,
   outlineOf: (row: ObjectRow) => Promise<Outline>,

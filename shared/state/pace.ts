@@ -6,7 +6,7 @@ import { FORMAT, read, update } from './rows.ts';
 export interface Bucket extends RateLimit {
   emptyAt: number;
   blockedUntil?: number;
-  /** Its slots from before this epoch are void. */
+  /** Slots booked in this bucket before this epoch are void. */
   epoch?: number;
 }
 

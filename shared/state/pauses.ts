@@ -24,7 +24,10 @@ export interface Pause {
   reason?: string;
 }
 
-/** Pauses stand apart from objects, so that no apply can lift one, and in one row, so that a write costs one read. */
+/**
+ * Pauses are stored apart from objects, so that no apply can lift one. They share one row, so that checking them before
+ * an ARM write costs one read.
+ */
 export interface PausesRow {
   format: number;
   pauses: Pause[];
@@ -64,7 +67,7 @@ export function covers(pause: Pause, row: ObjectRow): boolean {
   return pause.armId !== undefined && row.progress.armId !== undefined && isWithin(row.progress.armId, pause.armId);
 }
 
-/** Of those that cover the row, the one that lasts longest. */
+/** The pause that lasts longest, of those that cover the row. */
 export function pauseOver(pauses: readonly Pause[], row: ObjectRow): Pause | undefined {
   const end = ({ until }: Pause): number => until ?? Number.MAX_SAFE_INTEGER;
   return pauses.filter((pause) => covers(pause, row)).sort((a, b) => end(b) - end(a))[0];
@@ -75,7 +78,7 @@ export function describePause({ caller, until, reason }: Pause): string {
   return `Paused by ${caller}${end}${reason ? `: ${reason}` : '.'}`;
 }
 
-/** Pauses nest, so an object goes on only once each that covers it is lifted. */
+/** Pauses nest, so an object resumes only when every pause that covers it has been lifted. */
 export function fixForPauses(pauses: readonly Pause[], row: ObjectRow): string {
   const commands = pauses.filter((pause) => covers(pause, row)).map(resumeCommand);
   return `Run ${commands.join(' and ')}.`;

@@ -20,7 +20,7 @@ export interface State {
 export interface Progress extends Status, Baseline, Links {
   armId?: string;
   ownership: Ownership;
-  /** Of a shared group that another object manages, as that object last had it. */
+  /** For a shared resource group that another object manages: the origin last seen in that object's row. */
   sharedOrigin?: Life['origin'];
   write: WriteState;
   replacement?: Replacement;
@@ -28,39 +28,45 @@ export interface Progress extends Status, Baseline, Links {
   writtenAt?: number;
   /** Until then, a PUT that got no answer may still take effect. */
   lateWriteDeadline?: number;
-  /** Of our last writes, to know them when they come back as events. */
+  /** The correlation ids of our last writes, by which their Event Grid events are recognised as ours. */
   correlationIds?: string[];
   backoff?: { failures: number; class: string };
-  /** Another writer has undone this many repairs running. */
+  /** Another writer has undone `repairs` consecutive repairs of these paths. */
   conflict?: { paths: string[]; repairs: number; lastAt: number; rival?: string };
-  /** We have repaired a condition of its own, and it has not been seen to work since. */
+  /** We have sent a write to repair a health condition, and have not yet seen the resource healthy since. */
   repairing?: boolean;
   slot?: Slot;
-  /** While it waits for many dependencies: those that were not Ready when last read. */
+  /** While the object waits for many dependencies: those that were not Ready when last read. */
   unready?: ObjectKey[];
-  /** Objects that get no message of their own when they are due, since its next step takes them along. */
+  /** Objects that will run with this object's next step, and so get no message of their own when they are due. */
   followers?: { keys: ObjectKey[]; due: number };
-  /** Since Azure refused a write that it shared, it shares one only with siblings of this part. */
+  /**
+   * Set after Azure refused a shared write. The object then shares writes only with siblings that have the same `part`,
+   * which narrows down the faulty one. See reconcile/rules/split.ts.
+   */
   part?: string;
   outbox?: Outbox;
-  /** Entries that the activity list may not have yet. The lease keeps this and the next; no rule sets them. */
+  /**
+   * Entries that may not have been copied to the activity list yet. Only `Lease` sets this and `formerAddress`; no rule
+   * does.
+   */
   unlisted?: { position: string; item: ActivityEntry }[];
-  /** The public address that it had, while Azure shows none. */
+  /** The resource's last public address, kept while Azure shows none so that a different one can be reported later. */
   formerAddress?: string;
 }
 
-/** What the object shows. */
+/** The part of the progress that the object's status shows. */
 interface Status {
   state: State;
   /** When the phase or reason last changed. */
   since: number;
-  /** The generation and revision that `state` speaks of. */
+  /** The generation and revision that `state` describes. */
   generation: number;
   revision: number;
   /** The last few generations that became Ready, or Gone, and the last revision that did. */
   readyGenerations: number[];
   readyRevision?: number;
-  /** The last revision that a step saw. Each new one starts with no back-off. */
+  /** The last revision that a step saw. A new revision resets the back-off. */
   attempted?: number;
   lastStall?: string;
   exists?: boolean;
@@ -69,10 +75,12 @@ interface Status {
   drift?: Change[];
   /** The ids of members that no manifest declares. */
   undeclared?: string[];
-  /** The id of another resource that says the same, while its own is missing. */
+  /**
+   * While the object's own resource is missing: the id of an equivalent one, such as the same grant under another name.
+   */
   heldBy?: string;
   warnings?: string[];
-  /** `running` is an action that Azure answered 202, with the URL of its result. */
+  /** `running` is an ARM action that returned 202, with the URL to poll for its result. */
   outputs?: { entries: string[]; at: number; running?: { action: string; url: string } };
 }
 
@@ -80,17 +88,29 @@ interface Status {
 interface Baseline {
   /** What we may have put in Azure, and so must clear when the manifest drops it. */
   applied?: JsonObject;
-  /** The wanted body at our last write, until Azure matches the manifest. */
+  /** The wanted body at the time of our last write. Kept until Azure matches the manifest. */
   sent?: JsonObject;
-  /** The digest of the wanted body when Azure last matched it. A difference from that is drift. */
+  /**
+   * The digest of the wanted body when Azure last matched it. While the wanted body has this digest, any difference is
+   * drift.
+   */
   appliedDigest?: string;
-  /** By id, what our body had set in members that other objects have taken over. */
+  /**
+   * By id, what we had applied to inline members that now have objects of their own. Each such object starts with this
+   * as its `applied`.
+   */
   handed?: Record<string, JsonObject>;
-  /** Differences that are Azure's own doing, and the digests of those seen once that may be. */
+  /**
+   * `notes` are differences that Azure itself causes, which are not repaired. `suspects` are the digests of differences
+   * that have outlasted one write, and become notes if they outlast the next.
+   */
   notes?: Note[];
   suspects?: string[];
   eventsSeen?: number;
-  /** Values of Secrets, still sealed. Azure may echo one long after the Secret has changed. */
+  /**
+   * Secret values that this resource was given, still sealed. They are kept for redaction: Azure may echo a value long
+   * after the Secret has changed.
+   */
   given?: { entry: string; sealed: string }[];
   wellKnown?: Record<string, string>;
 }
@@ -100,11 +120,14 @@ interface Links {
   edges: Target[];
   /** Set while `edges` may name rows that are not written yet. */
   relink?: boolean;
-  /** What its resource uses, and so must not be deleted. A weak hold counts only when both are being deleted. */
+  /**
+   * What the resource uses, which therefore must not be deleted. A weak hold counts only when both objects are being
+   * deleted.
+   */
   holds: Target[];
   weakHolds?: Target[];
   dependsOn: string[];
-  /** Held, or queued for. */
+  /** The locks that the object holds or waits for. */
   locks: string[];
   claimed?: boolean;
 }
@@ -115,9 +138,12 @@ export type Ownership = { is: 'unknown' } | Owned;
 export type Owned = Life &
   (
     | { is: 'known' }
-    /** These creations got no answer, so only the resource's content can tell whether one of them made it. */
+    /**
+     * The creating PUTs in `sent` got no answer, so only the resource's content can show whether one of them created
+     * it.
+     */
     | { is: 'creating'; sent: JsonObject[] }
-    /** It has been seen gone, so what is found next is someone else's. */
+    /** The resource was seen to be missing, so whatever is found under its id later is someone else's. */
     | { is: 'lost' }
   );
 
@@ -125,28 +151,42 @@ export type Owned = Life &
 export interface Life {
   origin: 'created' | 'adopted';
   since: number;
-  /** See `identityOf`. A child that has none goes by its owner's. */
+  /**
+   * Tells this incarnation from a recreated one; see `identityOf`. A child that has no identity is known by its
+   * owner's.
+   */
   identity?: string;
   ownerIdentity?: string;
   /** The inline members that we made, by lower-case id, and when. */
   members: Record<string, number>;
-  /** It has been seen in working order, so it may have been given data. */
+  /** The resource has been seen in working order, so it may hold data. */
   existed: boolean;
-  /** The last revision at which it was. That uses up the revision's leave to recreate it. */
+  /**
+   * The last revision at which the resource was seen working. A `recreate` granted by that revision is then used up.
+   */
   existedAt?: number;
-  /** A read has shown someone else's resource in its place. No read before this time settles that. */
+  /**
+   * A read showed a different resource under this id. Replicas may be stale, so no read before this time settles whose
+   * it is.
+   */
   recheckAt?: number;
 }
 
 export type WriteState =
   | { is: 'idle' }
-  /** The intent is stored, and no clear answer is. `failure` came in place of one. */
+  /**
+   * Stored before the call, and kept until there is a clear answer. `failure` is an error that leaves the outcome
+   * unknown.
+   */
   | { is: 'sent'; operation: Operation; failure?: ArmFailure }
-  /** ARM took it. With `peek`, the first look goes to the resource, which saves a call when it is done by then. */
+  /**
+   * ARM accepted the write. With `peek`, the first poll reads the resource instead of the operation, which saves a call
+   * if the write has finished.
+   */
   | { is: 'polling'; operation: Operation; poll?: Poll; peek?: boolean }
-  /** It got no answer and is not running. If it is still needed, it counts as failed. */
+  /** The write got no answer, and no operation is running. If the write is still needed, it counts as a failure. */
   | { is: 'unanswered'; failure: ArmFailure }
-  /** It has ended well, and no read has shown yet what it left. */
+  /** The write succeeded, but no read has shown its result yet. */
   | { is: 'verifying'; written: Written };
 
 export interface Poll {
@@ -161,34 +201,36 @@ export interface Call {
   /** The resource, or a child of it that has its own endpoint. */
   id: string;
   purpose: 'create' | 'recreate' | 'update' | 'repair' | 'delete';
-  /** Of the changes it makes. */
+  /** The paths of the changes that the call makes. */
   paths: string[];
-  /** Set when ARM's answer had another ETag: a read that still shows this one is stale. */
+  /** The ETag from before the write, if the write changed it. A read that still shows this ETag is stale. */
   staleEtag?: string;
   eventsSeen: number;
 }
 
 export interface Operation extends Call {
-  /** For a write that is one step of a replacement: what the status says of it. */
+  /** The status text for a write that is one stage of a replacement. */
   summary?: string;
   startedAt: number;
   revision: number;
   correlationId: string;
   changes: Change[];
-  /** Only for a write that it shares: its `part` if that fails. Without one, the failure is its own. */
+  /**
+   * For a shared write: the `part` that the object gets if the write fails. If absent, a failure is the object's own.
+   */
   partIfRefused?: string;
-  /** It puts back what we had put there before. */
+  /** The write restores values that we had set before, so it counts towards `conflict`. */
   contested: boolean;
-  /** What ARM's answer showed that it will keep differently. */
+  /** Values that ARM's response showed it will store differently from how they were sent. */
   notes?: Note[];
-  /** The `lateWriteDeadline` to go back to once this write is accounted for. */
+  /** The previous `lateWriteDeadline`, which is restored once this write is known to have landed. */
   deadlineBefore?: number;
 }
 
 export interface Written extends Call {
-  /** Reads since that showed the resource as it was before. */
+  /** How many reads since the write have still shown the old state. */
   staleReads?: number;
-  /** They count again if the resource turns out to have failed after all. */
+  /** The failure count from before the write. It is restored if the resource turns out to have failed after all. */
   failuresBefore?: number;
   /** ARM's own record of the operation said that it succeeded. */
   attested?: boolean;
@@ -196,7 +238,7 @@ export interface Written extends Call {
 
 export interface Note {
   path: string;
-  /** Of both values, so that the note lapses when either changes. */
+  /** A digest of the wanted and the live value, so that the note lapses when either changes. */
   digest: string;
   /** Azure did not take the value, as opposed to spelling it otherwise or not showing it. */
   rejected?: boolean;
@@ -214,14 +256,14 @@ export interface Outbox {
   unlink?: Target[];
   unclaim?: string;
   unlock?: string[];
-  /** Entries of values that it no longer exports. */
+  /** The ConfigMap and Secret keys that the object no longer exports. */
   withdraw?: string[];
-  /** Holds that were dropped: a deleter may be waiting on them. */
+  /** Targets that the object no longer holds. Their deletion may be waiting for that. */
   released?: Target[];
-  /** Targets whose waiting dependants can go on, and targets whose dependants must all look again. */
+  /** Targets whose dependants are to be enqueued: only those that wait (`wakeWaiting`), or all of them (`wakeAll`). */
   wakeWaiting?: Target[];
   wakeAll?: Target[];
-  /** Objects that must look again: at once, or unless they are backing off. */
+  /** Objects to enqueue. `wake` cuts a back-off short, and `hint` does not. */
   wake?: ObjectKey[];
   hint?: ObjectKey[];
 }

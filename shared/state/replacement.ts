@@ -1,8 +1,8 @@
 import type { JsonObject } from '../model/index.ts';
 
 /**
- * A child that is being made anew while a temporary sibling carries its load. It is the object's own resource, or one
- * of its inline members. Each stage is stored before the write that it names.
+ * A child, such as a node pool, that is being recreated while a temporary sibling carries its load. The child is the
+ * object's own resource or one of its inline members. Each stage is stored before its write is sent.
  */
 export interface Replacement {
   /**
@@ -17,10 +17,13 @@ export interface Replacement {
   id: string;
   temporaryId: string;
   parentIdentity?: string;
-  /** The most that the original has carried. Nothing is deleted unless what stays carries as much. */
+  /** The largest capacity that the original has had. Nothing is deleted unless the child that remains has as much. */
   capacity: number;
-  /** The original's body, from which the new one takes all that the manifest does not say. */
+  /** The original's body. The new child copies from it every value that the manifest does not set. */
   original: JsonObject;
-  /** By field, digests of what the manifest said when we last made either one. They tell an edit from a value that Azure did not take. */
+  /**
+   * By field, digests of the manifest's values when we last created the temporary or the new child. They distinguish a
+   * later edit from a value that Azure did not accept.
+   */
   asked?: Record<string, string>;
 }

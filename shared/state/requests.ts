@@ -18,28 +18,39 @@ export interface Header {
   caller: string;
   stack?: string;
   createdAt: number;
-  /** Of the submission, sealed, since the submission may hold secrets. Only with an idempotency key. */
+  /**
+   * The submission's digest, stored only with an idempotency key. It is sealed, since the submission may hold secrets.
+   */
   digest?: string;
   reply?: Submission['reply'];
   review?: Review;
-  /** How many rows hold its work. */
+  /** How many chunk rows hold the request's work. */
   chunks: number;
 }
 
-/** Without `accepted` it only marks chunks that may need clearing away. */
+/**
+ * Until `accepted` is set, this row only lets the sweep find an interrupted admission, to finish it or remove its
+ * chunks.
+ */
 export interface RequestRow {
   due: number;
   touchedAt: number;
-  /** Until it is accepted: whose heads may hold its commit. Without it, the installation's row may. */
+  /**
+   * Until the request is accepted: the namespaces whose heads may hold its commit. If absent, the installation's row
+   * may hold it.
+   */
   namespaces?: string[];
   accepted?: Header & { attempt: string; number: number };
-  /** No further reply will be sent. `Failed` does not end the watch, since a request goes on once it is mended. */
+  /**
+   * No further reply will be sent. A `Failed` reply does not set this, since the request continues once its fault is
+   * fixed.
+   */
   replied?: boolean;
   /** When the sender was told `Failed`. */
   failedAt?: number;
 }
 
-/** What a request shows of one object, for as long as it is kept. */
+/** What a request's status shows of one object. Kept for as long as the request is. */
 export interface Item {
   key: ObjectKey;
   action: RequestResource['action'];
@@ -48,12 +59,12 @@ export interface Item {
   parent?: ObjectKey;
 }
 
-/** What is to be done to one row. It is kept only until that is done. */
+/** The change to make to one object's row. Removed once the request has been applied. */
 export interface Work extends Item {
   declaration?: Omit<Declaration, 'revision' | 'requestId'>;
   deleting?: Declaration['deleting'];
   successors?: ObjectKey[];
-  /** For a request to look again. */
+  /** For a reconcile request: whether a lost data store may be recreated. */
   recreate?: boolean;
   movedFrom?: ObjectKey;
   claims?: boolean;
@@ -61,11 +72,11 @@ export interface Work extends Item {
   dependsOn?: string[];
   batch?: Omit<Batch, 'until'>;
   leader?: ObjectKey;
-  /** Objects in the same request that it comes after. */
+  /** Objects in the same request that this object depends on. */
   waitsFor?: ObjectKey[];
   /** Index entries that the object no longer needs. They are removed when the request expires. */
   outdates?: IndexEntry[];
-  /** On the first piece of work only: a new implied order for objects outside the request. */
+  /** Set on the first piece of work only: new `implied` dependencies for stored objects outside the request. */
   reorders?: [ObjectKey, ObjectKey[]][];
 }
 
@@ -111,7 +122,10 @@ export async function updateRequestRow(
   });
 }
 
-/** Chunks first: while the row stands, the sweep comes back. Chunks since `keptSince` belong to a retry under the same key. */
+/**
+ * Removes the chunks before the request's row, so that after a crash the sweep still finds the request. Removes nothing
+ * if a chunk was written since `keptSince`: that is a retry with the same idempotency key.
+ */
 export async function removeRequest(store: Store, id: string, etag: string, keptSince: number): Promise<void> {
   const chunks = (await store.list<Partial<Chunk>>('requests', id)).filter(({ value }) => value.at !== undefined);
   if (chunks.some(({ value: { at = 0 } }) => at >= keptSince)) return;

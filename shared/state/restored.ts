@@ -1,4 +1,4 @@
-// How saved objects go back into the table.
+// Writes a backup's objects back into the table.
 import { groupBy, isoOf, mapAll, parseKey, unique, type Ports, type Store } from '../model/index.ts';
 import { claim, unclaim } from './claims.ts';
 import { writeEdges } from './edges.ts';
@@ -11,7 +11,7 @@ import type { SavedInstallation, SavedObject } from './saved.ts';
 import { scheduleSoon } from './schedule.ts';
 import { entryName, outputAddress } from './values.ts';
 
-/** Adds the restore's mark to a row. */
+/** Tags a row with the restore that wrote it. */
 export type Marker = <T extends object>(value: T) => T;
 
 export async function writeInstallation(
@@ -47,10 +47,11 @@ export async function insertObjects(store: Store, objects: readonly SavedObject[
 }
 
 /**
- * The row without what belonged to steps and operations of its day. Their outcome says nothing of Azure now, so the
- * first step reads the resource instead, and waits if Azure is still at work on it.
+ * The row without the state of steps and operations that were in progress at the backup. Their outcome says nothing of
+ * Azure now, so the first step reads the resource instead, and waits if an operation is still running.
  *
- * Consent to lose data, or to start empty, goes too: it may have been withdrawn since, and the store filled again.
+ * Consent to delete data, or to recreate a lost data store empty, is dropped too: it may have been withdrawn since, and
+ * the store filled again.
  */
 function atRest(row: ObjectRow): ObjectRow {
   const { progress, deleting, retry } = row;
@@ -96,13 +97,19 @@ export async function linkRestored(ports: Ports, rows: readonly ObjectRow[]): Pr
   );
 }
 
-/** A group finds what was left in it by the claims of detached objects. */
+/**
+ * A detached object's tombstone keeps its claim, which is how a resource group finds the resources that were left in
+ * it.
+ */
 function claims(row: ObjectRow): boolean {
   const { armId, state } = row.progress;
   return armId !== undefined && (isGone(row) ? state.reason === 'Detached' : !isReadOnly(row.manifest));
 }
 
-/** Rows are read at different times, so one may still be deleting an id that another has since taken. */
+/**
+ * A backup reads rows at different times, so one object may still be deleting an id that another has since claimed. The
+ * claim goes to the object with the higher `rankOf`.
+ */
 async function takeClaim(store: Store, row: ObjectRow): Promise<void> {
   const own = { id: row.progress.armId ?? '', key: row.key };
   const manager = await claim(store, own);
@@ -115,7 +122,10 @@ function rankOf(row: ObjectRow | undefined): number {
   return !row || !lifeOf(row) ? 0 : row.deleting ? 1 : 2;
 }
 
-/** The rest get their first look from the sweep, or when the pause is lifted. */
+/**
+ * Whether to enqueue a restored object at once. The others are first reconciled by the sweep, or when the pause is
+ * lifted.
+ */
 export function needsFirstStep(row: ObjectRow): boolean {
   return !isGone(row) && (row.progress.state.phase !== 'Ready' || row.progress.revision !== row.revision);
 }

@@ -5,7 +5,7 @@ export const FORMAT = 1;
 
 const MAX_ATTEMPTS = 50;
 
-/** A later release wrote the row. Changing it could lose what this one does not know. */
+/** A later release wrote the row. Changing it could lose fields that this release does not know. */
 export class NewerFormat extends Error {
   override readonly name = 'NewerFormat';
 }
@@ -27,7 +27,10 @@ export async function read<T extends { format: number }>(
 
 type Change<T> = (current: T | undefined) => T | undefined | Promise<T | undefined>;
 
-/** Read, modify, write by ETag, until it holds. `change` answers undefined to write nothing. Gives the row as it then stands. */
+/**
+ * Read-modify-write by ETag, retried on a conflict. `change` returns undefined to write nothing. Returns the row as it
+ * then stands.
+ */
 export function update<T extends { format: number }>(
   store: Store,
   address: Address,
@@ -36,7 +39,7 @@ export function update<T extends { format: number }>(
   return updateAs(store, address, change, { decode: (value: T) => value, encode: (value) => value });
 }
 
-/** The same for a row that has another shape in memory. `known` saves the first read. */
+/** Like `update`, for a row that has another shape in memory. `known` saves the first read. */
 export async function updateAs<T, S extends { format: number }>(
   store: Store,
   address: Address,

@@ -1,4 +1,5 @@
-// What a backup takes from the table. It keeps rows as they are stored, so that it opens whenever they would.
+// What a backup takes from the table. Rows are kept in their stored format, so any release that can read the rows can
+// read the backup.
 import { Refusal } from '../model/finding.ts';
 import { mapAll, parseKey, unique, type Cipher, type ObjectKey, type Ports, type Store } from '../model/index.ts';
 import { decode, encode, type StoredObject } from './format-1.ts';
@@ -17,17 +18,20 @@ import {
   type StoredOutput,
 } from './values.ts';
 
-/** An object with the values that it exports. Links, locks and the schedule follow from it, and are made anew. */
+/**
+ * An object with the values that it exports. Links, locks and the schedule are not saved, since they can be rebuilt
+ * from the rows.
+ */
 export interface SavedObject {
   row: StoredObject;
   outputs: StoredOutput[];
-  /** Secret values that no key opened when the backup was taken, so that a restore cannot ask for more. */
+  /** Secret values that no key could decrypt when the backup was taken. A restore does not require a key for these. */
   lost: string[];
 }
 
 export interface SavedInstallation {
   takenAt: number;
-  /** Of the last request. No saved object has a higher one. */
+  /** The number of the last request. No saved object has a higher revision. */
   number: number;
   namespaces: string[];
   pauses?: PausesRow;
@@ -64,7 +68,10 @@ export async function readRows(store: Store, keys: readonly ObjectKey[]): Promis
   return rows.flatMap((stored) => (stored ? decode(requireKnownFormat(stored.value)) : []));
 }
 
-/** The objects that a request wrote to. It does not record their former names, only that it renamed some. */
+/**
+ * The objects that a request wrote to. A request does not record the old names of renamed objects, so `renamedIn` gives
+ * only their namespaces.
+ */
 export async function changedBy(store: Store, id: string): Promise<{ keys: ObjectKey[]; renamedIn: string[] }> {
   const accepted = (await readRequestRow(store, id))?.value.accepted;
   // A request for several namespaces can reach some of their heads, and still not be accepted.

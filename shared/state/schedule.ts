@@ -3,9 +3,9 @@ import { objectAddress } from './objects.ts';
 import { FORMAT } from './rows.ts';
 
 /*
- * The table cannot be searched by `due`, so the sweep reads this index instead. Its one rule: every row has an
- * entry no later than a grace period after its `due`. Only bringing `due` forward from afar needs a new entry;
- * the sweep moves the others along, and a busy object costs no writes here.
+ * The table cannot be queried by `due`, so the sweep reads this index instead. The invariant: every row has an entry no
+ * later than a grace period after its `due`. A writer adds an entry only when it brings a distant `due` forward. The
+ * sweep moves all other entries, so a busy object costs no writes here.
  */
 export const SCHEDULE = { table: 'schedule', partition: 'due' } as const;
 
@@ -34,7 +34,7 @@ export function deliveryNamespaceOf(key: string): string | undefined {
   return /^delivery:([\w.-]{1,63})$/.exec(key)?.[1];
 }
 
-/** So is each day of its lists removed. `day` counts from 1970. */
+/** The key of the step that removes one day of a namespace's lists. `day` counts from 1970. */
 export function expiryKey(namespace: string, day: number): string {
   return `expiry:${namespace}:${day}`;
 }
@@ -56,7 +56,7 @@ export function timeKey(timeMs: number): string {
   return String(Math.floor(timeMs)).padStart(15, '0');
 }
 
-/** Times are rounded up, so that two entries for one row fall together. */
+/** Times are rounded up, so that entries for one row at nearby times get the same key and do not pile up. */
 export function entryFor({ clock, timing }: Ports, key: string, due: number): BatchWrite {
   const grace = Math.max(1, timing.sweepGraceMs);
   const at = Math.ceil((Math.max(due, clock.now()) + 1) / grace + 1) * grace;

@@ -7,19 +7,19 @@ export function isShareable(id: string | undefined): id is string {
   return id !== undefined && hasType(id, RESOURCE_GROUP_TYPE);
 }
 
-/** An id inside the group that no resource has. */
+/** A made-up id inside the group, used only as the target of those edges. */
 export function declarationsOf(id: string): Target {
   return `${id.toLowerCase()}/providers/plumbline.dev/declarations/all`;
 }
 
-/** Whether the object asks for the resource to be there. */
+/** Whether the object still wants the resource to exist. */
 export function keepsResource({ manifest, deleting, progress }: ObjectRow, id: string): boolean {
   return !deleting && !isReadOnly(manifest) && sameId(progress.armId, id);
 }
 
 /**
- * The declarer whose word counts: of those that stay, the one with the highest precedence, and else the last to be
- * removed. Of two that are removed at one moment, one that leaves the group in Azure counts as the later.
+ * The object whose manifest decides for a shared group: the one with the highest precedence that is not being deleted,
+ * or else the last to be deleted. Of two that are deleted at the same moment, one that leaves the group in Azure wins.
  */
 export function leaderOf(declarers: readonly ObjectRow[], manager: string | undefined): ObjectRow | undefined {
   const rank = ({ key, manifest, deleting, precedence = 0 }: ObjectRow): number[] => [

@@ -4,20 +4,20 @@ import type { Address, Range, Store, Stored, Table } from '../model/ports.ts';
 import { objectAddress } from './objects.ts';
 
 const FEW_OBJECTS = 4;
-/** How many rows a list may bring, for each object that the job is about. */
+/** The most rows that a prefetch may list, for each key given to `snapshotOf`. */
 const ROWS_PER_OBJECT = { objects: 3, others: 10 };
 
 interface Loaded {
   rows: Stored<unknown>[];
   byKey: Map<string, Stored<unknown>>;
-  /** Whether the list would have shown this row. */
+  /** Whether the key is inside the listed range, so that its absence means that the row does not exist. */
   covers(key: string): boolean;
 }
 
 /**
- * For reading about many objects at once, at a cost that follows their number. Those of one kind are read as one range,
- * and any other partition is listed on first touch. What such a list does not reach is read by itself. It does not
- * see later writes.
+ * A `Store` that prefetches, for reading about many objects at a cost proportional to their number. Objects of one kind
+ * are read as one range, and any other partition is listed on first use. A row beyond those lists is read singly.
+ * Prefetched rows do not reflect later writes.
  */
 export function snapshotOf(store: Store, keys: readonly ObjectKey[]): Store {
   if (keys.length <= FEW_OBJECTS) return store;
@@ -54,7 +54,7 @@ function loadKind(store: Store, addresses: readonly Address[]): Promise<Loaded> 
   const [first, ...rest] = addresses.toSorted((a, b) => (a.key < b.key ? -1 : 1));
   const last = rest.at(-1);
   if (!first || !last) return undefined;
-  // The bounds are exclusive, so they are the nearest texts that are not keys.
+  // The bounds are exclusive, so use strings just before the first key and just after the last.
   const previous = String.fromCharCode(first.key.charCodeAt(first.key.length - 1) - 1);
   return load(store, first.table, first.partition, {
     after: `${first.key.slice(0, -1)}${previous}~`,

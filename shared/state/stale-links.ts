@@ -1,6 +1,6 @@
-// A step or an admission that has lost its row to another can still write a link, and then die before it can say so.
-// That can only be a link that the row once named. So the row remembers those, and puts them right when no such
-// writer can be left, or at once if the writer lives to report them.
+// A step or an admission that has lost its row to another writer can still write a link, and then die before reporting
+// it. Such a link is always one that the row once listed. So the row remembers its former links, and repairs them once
+// no such writer can still be running, or at once if the writer survives to report them.
 import { MINUTE_MS, unique, without } from '../model/index.ts';
 import { withOutbox, type ObjectRow, type Progress, type StaleLinks } from './object.ts';
 
@@ -9,7 +9,7 @@ export type LinkNames = Omit<StaleLinks, 'clearAt'>;
 /** Twice the longest that a function may run. */
 export const WRITERS_GONE_MS = 10 * MINUTE_MS;
 
-/** All that whoever has the row now may touch. */
+/** Every link that the current lease holder may write or remove. */
 export function linksOf({ edges, locks, outbox }: Progress): LinkNames {
   return { edges: unique(edges, outbox?.unlink ?? []), locks: unique(locks, outbox?.unlock ?? []) };
 }
@@ -22,7 +22,10 @@ export function withStale(
   return links.edges.length + links.locks.length > 0 ? [...(stale ?? []), { ...links, clearAt }] : stale;
 }
 
-/** Removes the stale links that are due and not in use. One that is in use may have been removed, so all are written again. */
+/**
+ * Puts the removal of due, unused stale links in the outbox. A late writer may also have removed a link that is in use,
+ * so all current links are written again.
+ */
 export function withLinksRepaired(row: ObjectRow, now: number): ObjectRow {
   const { staleLinks = [], progress } = row;
   const due = staleLinks.filter(({ clearAt }) => clearAt <= now);

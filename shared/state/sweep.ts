@@ -14,7 +14,7 @@ interface Scheduled {
 interface Look {
   wakeup?: Wakeup;
   next?: BatchWrite;
-  /** The namespace of a Ready object, which is worth a resync. */
+  /** Set if the row is a Ready object: its namespace, which should then have a resync row. */
   readyIn?: string;
 }
 
@@ -22,7 +22,10 @@ const PAGE = 250;
 /** A backlog is worked off at a steady rate, rather than sent again whole each minute. */
 const MOST_PER_SWEEP = 10_000;
 
-/** Sends again whatever is overdue and not being worked on: lost messages, killed steps, and the periodic checks. */
+/**
+ * Sends a message for every overdue row that has no live lease. This recovers lost messages and killed steps, and
+ * starts periodic checks.
+ */
 export async function sweep(ports: Ports): Promise<void> {
   const { store, queue, clock, telemetry } = ports;
   const before = timeKey(clock.now() + 1);
@@ -61,7 +64,10 @@ async function look(ports: Ports, key: string): Promise<Look> {
   return { wakeup: row.lease.until <= now ? { key } : undefined, next: entryFor(ports, key, now) };
 }
 
-/** The new entries are written before the old ones go, so that a crash leaves two and never none. */
+/**
+ * New entries are written before old ones are removed, so that a crash leaves a row with two entries and never with
+ * none.
+ */
 async function moveOn({ store }: Ports, old: Stored<Entry>[], next: BatchWrite[]): Promise<void> {
   if (next.length > 0) await store.putAll(SCHEDULE.table, SCHEDULE.partition, next);
   await mapAll(old, ({ key, etag }) => store.remove({ ...SCHEDULE, key }, etag));

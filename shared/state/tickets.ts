@@ -1,5 +1,5 @@
-// The requests that wait for a namespace, in order of arrival. Only fairness rests on these rows: the heads keep
-// requests apart, also when two take themselves for the first.
+// The queue of requests that wait for a namespace, in order of arrival. Tickets only provide fairness: the heads still
+// serialize requests if two both believe that they are first.
 import { mapAll, type Address, type Ports, type Store } from '../model/index.ts';
 import { FORMAT } from './rows.ts';
 import { timeKey } from './schedule.ts';
@@ -32,7 +32,7 @@ export async function removeTicket(store: Store, { key, namespaces }: Ticket): P
   await mapAll(namespaces, (namespace) => store.remove(addressOf(namespace, key)));
 }
 
-/** How many requests are ahead. Removes the tickets of those that have died. */
+/** How many requests are ahead of this ticket. Also removes expired tickets. */
 export async function countAhead({ store, clock }: Ports, { key }: Ticket, namespace: string): Promise<number> {
   const { table, partition } = addressOf(namespace, key);
   const ahead = await store.list<TicketRow>(table, partition, { before: key });

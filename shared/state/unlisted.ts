@@ -1,5 +1,6 @@
-// What a step has for the activity list. It is stored in the object's row, by the same write as the change that it tells
-// of, and stays there until the list has it. So a crash can neither lose an entry nor make it again under another id.
+// An outbox for the activity list. An entry is stored in the object's row by the same write as the change that it
+// records, and stays until it has been copied to the list. So a crash can neither lose an entry nor repeat it under
+// another id.
 import { factsOf } from '../catalog/facts.ts';
 import type { ActivityEntry, ActivityEvent } from '../model/activity.ts';
 import { canonical, digestOf, isoOf, parseKey, textAt, type HistoryEntry } from '../model/index.ts';
@@ -10,8 +11,8 @@ import type { ObjectRow, Progress } from './object.ts';
 type News = HistoryEntry & Pick<ActivityEntry, 'event' | 'reason' | 'fix' | 'driftedBy'>;
 
 /**
- * The progress to write over `stored`, with the entries that `history` and the change itself call for, and without
- * those whose ids are in `listed`. While the list is down, the oldest give way.
+ * The progress to write over `stored`. Adds activity entries for `history` and for the change itself, and drops those
+ * whose ids are in `listed`. While the list cannot be written, the oldest entries are dropped to make room.
  */
 export function withUnlisted(
   stored: ObjectRow,
@@ -30,7 +31,7 @@ export function withUnlisted(
   const earlier = stored.progress.unlisted ?? [];
   const added = news
     .map((each, at) => entryOf(each, at, stored, progress))
-    // A write whose answer was lost is made again.
+    // A table write is retried if its response was lost, so the row may have these entries already.
     .filter(({ item }) => !earlier.some((other) => other.item.id === item.id));
   const unlisted = newestThatFit([...earlier, ...added].filter(({ item }) => !listed.has(item.id)));
   const isAddressMissing = addressOf(progress) === undefined && progress.state.phase !== 'Gone';
@@ -41,7 +42,10 @@ export function withUnlisted(
   };
 }
 
-/** A creation or a first adoption is left to its request's entry, so that it costs no table call for each object. */
+/**
+ * A creation or a first adoption gets no entry: the request's entry covers it, which saves a table call for each
+ * object.
+ */
 function newsOf(
   entry: HistoryEntry,
   history: readonly HistoryEntry[],

@@ -51,7 +51,10 @@ export async function readOutput(store: Store, entry: string): Promise<Output | 
   return (await read<StoredOutput>(store, outputAddress(entry)))?.value;
 }
 
-/** Stores plain values, sealing a Secret's. `announce` first gets the ConfigMaps and Secrets that will change. */
+/**
+ * Stores exported values, sealing those of Secrets. Before anything is written, `announce` gets the ConfigMaps and
+ * Secrets that will change.
+ */
 export async function publish(
   { store, cipher, random }: Ports,
   outputs: readonly Output[],
@@ -74,7 +77,7 @@ export async function publish(
   await mapAll(writes.flat(), ({ entry, row }) => store.put(outputAddress(entry), row));
 }
 
-/** Unless another object has taken the entry over. */
+/** Removes an exported value, unless another object has taken the entry over. */
 export async function withdrawOutput(store: Store, entry: string, key: ObjectKey): Promise<void> {
   const stored = await read<StoredOutput>(store, outputAddress(entry));
   if (!stored) return;
@@ -103,7 +106,7 @@ export function sealValue(
   return `${revision}:${cipher.seal(base64, entry)}`;
 }
 
-/** Base64. Undefined when its key is lost. */
+/** Returns the value in base64, or undefined if no configured key decrypts it. */
 export function openValue(cipher: Pick<Cipher, 'open'>, entry: string, sealed: string): string | undefined {
   try {
     return cipher.open(sealed.slice(sealed.indexOf(':') + 1), entry);
