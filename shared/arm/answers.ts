@@ -4,11 +4,11 @@ import { kindOfType } from '../catalog/kinds.ts';
 import { armUrl, isObject, listAt, parseArmId, sameId, textAt, valueAt } from '../model/index.ts';
 import type { Arm, ArmId, ArmResponse, Json, JsonObject, Live } from '../model/index.ts';
 
-/** What a read showed, and why if it showed nothing. */
+/** The result of a GET, with the failure if the resource could not be read. */
 export type Read = Exclude<Live, { state: 'unreadable' }> | { state: 'unreadable'; failure: ArmFailure };
 
 const MAX_PAGES = 200;
-/** Some providers say `Cancelled`, or what it was that failed: `UpgradeFailed`. */
+/** Some providers spell it `Cancelled`, or name the operation that failed: `UpgradeFailed`. */
 const TERMINAL_STATE = /^(succeeded|[a-z]*failed|cancell?ed)$/i;
 const NOT_FOUND = /(NotFound|DoesNotExist|^404)$/i;
 
@@ -23,7 +23,7 @@ export function isSuccess({ status }: ArmResponse): boolean {
   return status >= 200 && status < 300;
 }
 
-/** An error with no code of Azure's may be a proxy's, which can come after Azure has done the work. */
+/** An error without an Azure error code may come from a proxy, after Azure has already done the work. */
 export function isFromArm({ code }: ArmFailure): boolean {
   return code !== UNREADABLE.code && !/^Http\d+$/.test(code);
 }
@@ -34,8 +34,9 @@ export function failureOf(response: ArmResponse, id: string): ArmFailure {
 }
 
 /**
- * ARM also answers 404 when it does not know the subscription or the provider, which says nothing of the resource.
- * Some types have the same words in their own codes, such as a topic's subscriptions and their rules.
+ * Whether a 404 means that the resource does not exist. ARM also returns 404 for an unknown subscription or provider,
+ * which says nothing of the resource. Some types use those same words in their own not-found codes, such as a topic's
+ * subscriptions and their rules.
  */
 export function isAbsent(response: ArmResponse, path: string): boolean {
   const { code, message } = classify(response, '');
@@ -124,7 +125,10 @@ export async function readListing(
   return url ? undefined : items;
 }
 
-/** For a type with no GET. Its list shows the things that it links to, so all that can be learnt is that it exists. */
+/**
+ * For a type with no GET. Its list returns the linked resources instead of its own body, so only its existence can be
+ * learnt.
+ */
 async function readFromList(arm: Pick<Arm, 'send'>, { id, name }: ArmId, apiVersion: string): Promise<Read> {
   const list = await readLive(arm, id.slice(0, id.lastIndexOf('/')), apiVersion);
   if (list.state !== 'found') return list;

@@ -23,7 +23,10 @@ export interface Gateways {
   of: (actor: Actor) => Gateway;
 }
 
-/** One gateway for each identity. That of an actor who has none refuses every call, and takes nobody's turns. */
+/**
+ * One gateway for each identity. An actor with no identity gets a gateway that refuses every call and books no pacing
+ * slots.
+ */
 export function createGateways(ports: Ports): Gateways {
   const as = perIdentity((identity) => new Gateway(ports, ports.armFor(identity), new Pacer(ports, identity)));
   return {
@@ -39,7 +42,7 @@ type Pacing = Pick<Pacer, 'slotFor' | 'observe'>;
 
 const UNPACED: Pacing = { slotFor: () => Promise.resolve(undefined), observe: () => Promise.resolve() };
 
-/** Every call that an identity makes to ARM goes through here, so that each is measured and teaches its pacer. */
+/** Every ARM call of an identity goes through here, so that the call is measured and the pacer sees its response. */
 export class Gateway implements Arm {
   readonly pacer: Pacing;
   readonly #ports: Pick<Ports, 'clock' | 'sleep' | 'telemetry'>;
@@ -51,7 +54,10 @@ export class Gateway implements Arm {
     this.pacer = pacer;
   }
 
-  /** Does not wait: a step takes its turn beforehand, and retries by the queue. `about` is the resource that a poll is for. */
+  /**
+   * Sends at once, without pacing or retries: a step books its slot beforehand, and retries through the queue. For a
+   * poll, `about` is the id of the resource.
+   */
   async send(request: ArmRequest, about = pathOf(request.url)): Promise<ArmResponse> {
     const { clock, telemetry } = this.#ports;
     const { method } = request;
@@ -73,7 +79,10 @@ export class Gateway implements Arm {
     return this.#arm.isAddressFree(virtualNetworkId, address);
   }
 
-  /** For a caller who waits for the answer: asks each thing once, in its turn, and gives up on turns after `patienceMs`. */
+  /**
+   * A read-only client for a caller that waits for the result. It caches responses, sleeps until each call's pacing
+   * slot, and gives up on a call whose slot is more than `patienceMs` after the reader was created.
+   */
   reader(patienceMs: number): Arm {
     const { clock, sleep } = this.#ports;
     const deadline = clock.now() + patienceMs;

@@ -10,24 +10,24 @@ export interface Sought {
   apiVersion: string;
 }
 
-/** For one actor, whose identity and scopes the lists are read with. */
+/** The settings for listing as one actor, with that actor's identity and scopes. */
 export interface Listing<T extends Sought> {
   gateway: Gateway;
   scopes: Scopes;
-  /** No page is asked for once this answers 0 or less. */
+  /** No further page is requested once this returns 0 or less. */
   timeLeftMs(): number;
-  /** Gets each body while its page is at hand, so that no more than a page of a list is held. */
+  /** Called for each body as its page arrives, so that only one page of a list is held in memory. */
   onFound(sought: T, body: JsonObject): Promise<void>;
 }
 
-/** Where a resource shows. */
+/** Which ARM lists show a resource, and where in them. */
 interface Place<T> {
   sought: T;
-  /** The lower-case id of the list's item: its own, or its parent's. */
+  /** The lower-case id of the list item: the resource's own, or its parent's for an inline child. */
   item: string;
-  /** The list in that item's properties, for an inline child. */
+  /** For an inline child: the name of the list in the item's `properties` that holds it. */
   inline?: string;
-  /** The URLs of the lists that the scopes allow: of the item's group or parent, and of its subscription. */
+  /** List URLs, where the scopes allow them: `near` lists the item's group or parent, and `wide` its subscription. */
   near?: string;
   wide?: string;
 }
@@ -36,8 +36,8 @@ interface Place<T> {
 const FEWEST_FOR_A_LIST = 2;
 
 /**
- * First a subscription's list of a type, where that saves lists of several groups. Then a group's for whatever is
- * left, since an identity may have rights on groups only, and a subscription's list can lack whole regions.
+ * First lists a type across a subscription, where that replaces lists of several groups. Then lists by group for
+ * whatever is left, since an identity may have rights on groups only, and a subscription's list can lack whole regions.
  */
 export async function readListed<T extends Sought>(listing: Listing<T>, sought: readonly T[]): Promise<void> {
   const left = new Set(sought.flatMap((each) => placeOf(each, listing.scopes) ?? []));
@@ -73,7 +73,9 @@ function placeOf<T extends Sought>(sought: T, scopes: Scopes): Place<T> | undefi
   };
 }
 
-/** Ends at the first page that cannot be read, when all are found, and before it costs more than single reads. */
+/**
+ * Stops at the first unreadable page, once all are found, or before the pages cost more calls than single GETs would.
+ */
 async function readList<T extends Sought>(
   listing: Listing<T>,
   first: string,
@@ -83,7 +85,7 @@ async function readList<T extends Sought>(
   const awaited = groupBy(places, ({ item }) => item);
   let url = first;
   for (let pages = 0; url && awaited.size > 0 && pages < places.length && listing.timeLeftMs() > 0; pages++) {
-    // A reader remembers its answers, so each page has one of its own.
+    // A reader caches its responses, so use a new one for each page, or every page would stay in memory.
     const page = pageOf(await listing.gateway.reader(listing.timeLeftMs()).send({ method: 'GET', url }));
     if (!page) return;
     const shown = page.items.flatMap((item) => {

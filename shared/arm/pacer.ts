@@ -6,18 +6,24 @@ import { readPace, updatePace, type Bucket, type Pace, type Slot } from '../stat
 type Edit = (pace: Pace, now: number) => void;
 
 const FRESH_MS = SECOND_MS;
-/** In a burst, the other instances can empty a bucket in much less than that time. */
+/**
+ * The cached row also expires after this many uses: in a burst, other instances can empty a bucket well within
+ * `FRESH_MS`.
+ */
 const FRESH_USES = 32;
-/** Pacing starts when a header shows less than this share of a bucket, and ends when the model shows more than that. */
+/**
+ * Pacing starts when a header shows less than `LOW_SHARE` of a bucket left, and ends when our model shows more than
+ * `RESTED_SHARE`.
+ */
 const LOW_SHARE = 0.4;
 const RESTED_SHARE = 0.8;
-/** Left for calls that were on their way when the header was written, and for those that take no slot. */
+/** Tokens held back for calls that were in flight when ARM wrote the header, and for calls that book no slot. */
 const MARGIN = 40;
 
 /**
- * Paces one identity's calls for all instances, through one row a subscription: ARM counts each caller by itself. While
- * ARM reports plenty, nothing is written, and each instance reads the row once a second, or once in 32 calls
- * if that is sooner.
+ * Paces one identity's calls across all instances, through one row for each subscription, since ARM limits each
+ * identity separately. While ARM reports plenty of tokens nothing is written, and each instance reads the row once a
+ * second, or every 32 calls if that is sooner.
  */
 export class Pacer {
   readonly #ports: Ports;
@@ -32,8 +38,9 @@ export class Pacer {
   }
 
   /**
-   * When a call about `id` may go. Undefined: it is not being paced. A slot `held` from an earlier step is honoured.
-   * One that would come after the `deadline` is not booked, so that those who give up do not hold back the rest.
+   * Books the time at which a call about `id` may be sent. Undefined if the call is not being paced. A slot `held` from
+   * an earlier step is honoured unless a 429 has voided it. A slot after `deadline` is returned but not booked, so that
+   * a caller who gives up does not delay the others.
    */
   async slotFor(id: string, kind: CallKind, held: Slot | undefined, deadline = Infinity): Promise<Slot | undefined> {
     const { subscription, names } = bucketsOf(id, kind);
@@ -48,12 +55,12 @@ export class Pacer {
     let slot: Slot | undefined;
     await this.#edit(subscription, (pace, now) => {
       let at = book(pace, names, now);
-      // A read comes before each write. For a write that has to wait, `book` leaves room when the time comes.
+      // Each write is preceded by a GET, so book that too. For a delayed write, `book` reserves read capacity instead.
       if (at === now) at = book(pace, forItsRead, now);
       slot = { at: Math.ceil(at), epoch: pace.epoch, kind };
     }).catch((error: unknown) => {
-      // With many instances one can lose every race for the row. A slot that was worked out but not booked
-      // is nearly right, and the headers correct the model.
+      // With many instances, one can lose every ETag race for the row. Use the slot that was computed but not stored:
+      // it is nearly right, and ARM's headers correct the model.
       if (!slot) throw error;
       this.#ports.telemetry.log('warn', 'pacing.failed', { message: String(error) });
     });
@@ -70,7 +77,8 @@ export class Pacer {
           : [names[0], ARM_LIMITS[kind]];
       return this.#edit(subscription, (pace, now) => {
         if ((pace.buckets[name]?.blockedUntil ?? 0) > now) return;
-        // The void slots will be booked again, and must not queue behind themselves in their other bucket.
+        // The 429 voids the booked slots. Clear them from the call's other bucket too, or they would be counted twice
+        // when rebooked.
         for (const bucket of pacing(pace, names, now)) bucket.emptyAt = Math.min(bucket.emptyAt, now);
         const blockedUntil = now + (failure.retryAfterMs ?? SECOND_MS);
         pace.buckets[name] = { ...limit, emptyAt: now, blockedUntil, epoch: ++pace.epoch };
@@ -99,7 +107,10 @@ export class Pacer {
     return pace;
   }
 
-  /** Edits that arrive while one is being written go in the next write together, or steps would fight over the row. */
+  /**
+   * Edits that arrive during a write are batched into the next one, so that this instance's steps do not contend for
+   * the row.
+   */
   #edit(subscription: string, edit: Edit): Promise<void> {
     let batch = this.#pending.get(subscription);
     if (!batch) {
@@ -136,7 +147,10 @@ function emptyAtFor({ perSecond }: RateLimit, tokens: number, now: number): numb
   return now - (tokens / perSecond) * SECOND_MS;
 }
 
-/** Takes a token from each of these buckets that is being paced, and answers when all of them will be there. */
+/**
+ * Takes a token from each named bucket that is being paced, and returns the time at which all those tokens are
+ * available.
+ */
 function book(pace: Pace, names: readonly string[], now: number): number {
   let at = now;
   for (const bucket of pacing(pace, names, now)) {

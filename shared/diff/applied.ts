@@ -2,8 +2,8 @@ import { canonical, isObject, textAt, type Json, type JsonObject } from '../mode
 import { isSecretMark } from '../model/values.ts';
 
 /**
- * Everything in either body; where both have a value, the second's. Until Azure matches a manifest, whatever
- * any write since the last match may have set is ours to clear.
+ * A deep union of two bodies, in which `second` wins. Until Azure matches a manifest, any write since the last match
+ * may have set values, and we must be able to clear them all.
  */
 export function unionOf(first: JsonObject | undefined, second: JsonObject | undefined): JsonObject {
   return unite(first ?? {}, second ?? {}) as JsonObject;
@@ -22,7 +22,10 @@ function unite(first: Json | undefined, second: Json | undefined): Json | undefi
   return second ?? first;
 }
 
-/** The part of a body that Azure shows: what a write of uncertain outcome is known to have set. */
+/**
+ * The part of `body` that `live` also has. For a write whose outcome is uncertain, this is what it is known to have
+ * set.
+ */
 export function foundIn(live: JsonObject, body: JsonObject): JsonObject {
   return shared(live, body) as JsonObject;
 }
@@ -48,7 +51,7 @@ function itemKey(item: Json): string {
   return (textAt(item, 'name') ?? textAt(item, 'id'))?.toLowerCase() ?? canonical(item);
 }
 
-/** A secret counts as applied only once a write that carried it has ended well. */
+/** A secret counts as applied only once a write that carried it has succeeded. */
 export function withoutSecrets(body: JsonObject): JsonObject {
   return JSON.parse(JSON.stringify(body), (_name, value: Json) =>
     isSecretMark(value) ? undefined : value,

@@ -8,8 +8,8 @@ import { changeAt, record, type ChildWrite, type Merge, type Run } from './run.t
 import { writable } from './values.ts';
 
 /**
- * For inline children that can change only through their own endpoint. Queues their writes in a safe order,
- * and answers with the live children, which are what the parent's own write must carry.
+ * Merges inline children that can change only through their own endpoint, such as node pools. Queues their writes in a
+ * safe order, and returns the live children, which the parent's own PUT must carry unchanged.
  */
 export function mergeChildren(run: Run, items: Item[], endpoint: ChildEndpoint, merge: Merge): Json[] {
   const first: ChildWrite[] = [];
@@ -39,7 +39,7 @@ export function mergeChildren(run: Run, items: Item[], endpoint: ChildEndpoint, 
     });
   }
   run.childWrites.push(...first, ...later);
-  // A replacement that waits for the parent holds back the deletions too.
+  // If a child's write must wait for the parent's, so must the deletions: that child may be replacing a deleted one.
   const followsParent = run.childWrites.some((child) => child.followsParent);
 
   for (const { place, id, wanted, live, isOurs } of items) {
@@ -60,12 +60,15 @@ export function mergeChildren(run: Run, items: Item[], endpoint: ChildEndpoint, 
   return items.flatMap(({ place, live }) => (live === undefined ? [] : [writable(place, live) ?? null]));
 }
 
-/** An unhealthy child stands in for no other, but is still not deleted when it is all there is. */
+/**
+ * Whether the child would be essential if it were healthy. An unhealthy child cannot justify deleting another, but is
+ * itself kept if it is the last.
+ */
 function mayBeEssential(endpoint: ChildEndpoint, { provisioningState, ...settings }: JsonObject): boolean {
   return endpoint.isEssential(settings);
 }
 
-/** The child as it will be. Undefined when it is missing and is to stay so. */
+/** The child's body after the merge. Undefined if the child is missing and `accept` chose not to create it. */
 function settle(run: Run, { place, applied, live }: Item, wanted: JsonObject, merge: Merge): JsonObject | undefined {
   if (!isObject(live)) return record(run, changeAt(run, place, undefined, wanted)) ? wanted : undefined;
   const before = run.changes.length;

@@ -35,28 +35,28 @@ export interface CompareInput {
   applied?: JsonObject;
   live: JsonObject;
   ignore: string[];
-  /** Without it, no value counts as past. */
+  /** The current time. If absent, no value is treated as expired (see the `isPast` fact). */
   now?: number;
   /** Differences to leave alone: they are not reported, and the live value is kept. */
   accept?: (change: Change) => boolean;
   /** Ids that other objects manage: never removed or changed through their parent. */
   declaredChildren?: string[];
-  /** The resource's secrets may be someone else's, so ours are sent only when they change. */
+  /** Someone else may have set the resource's secrets, so ours are sent only when they change. */
   holdsSecrets?: boolean;
-  /** Our last write carried `wanted`, and Azure took it. `applied` may still hold what that write dropped. */
+  /** Our last write carried `wanted`, and succeeded. `applied` may still hold values that the write dropped. */
   isWritten?: boolean;
-  /** Values that Azure may echo, and that no change shows. */
+  /** Secret values that Azure may echo. They are redacted from every change. */
   secrets?: readonly string[];
 }
 
 export interface Comparison {
-  /** Safe to show. */
+  /** Redacted, and so safe to show. */
   changes: Change[];
   /** Those of `changes` that Azure cannot make in place. No write carries them. */
   fixed: Change[];
   /** The next write. It is given also when nothing differs, to retry a Failed resource. */
   write: Write;
-  /** That write and those that will follow it. */
+  /** All the writes that are needed, in order, starting with `write`. */
   writes: Write[];
   /** Paths of the secrets that the writes carry although they have not changed. */
   resent: string[];
@@ -81,7 +81,7 @@ export function compare(input: CompareInput): Comparison {
   const writes = childWrites.map(({ write }) => write);
   if (paths.length > 0 || writes.length + calls.length === 0)
     writes.splice(waiting < 0 ? writes.length : waiting, 0, own);
-  // A secret that has expired may be what makes every other write fail.
+  // Setter calls go before all others: one may replace an expired secret that makes every other write fail.
   writes.unshift(...calls);
   const carried =
     writes.includes(own) || childWrites.length > 0 ? resent.filter((path) => !leftOut.includes(path)) : [];
@@ -110,7 +110,10 @@ function walk(input: CompareInput, offline: boolean): { run: Run; body: JsonObje
   return { run, body: mergeObject(run, rootOf(id, input.ignore), { wanted, applied: applied ?? {}, live }, merge) };
 }
 
-/** Fixed fields that differ between two manifests' bodies. One that `before` lacks is left to `compare`. */
+/**
+ * Immutable fields that differ between two manifests' bodies. A field that `before` lacks is left for `compare` to
+ * check against Azure.
+ */
 export function fixedChanges(id: string, before: JsonObject, after: JsonObject, ignore: string[]): Change[] {
   const { run } = walk({ id, wanted: after, applied: before, live: before, ignore }, true);
   return run.fixed.filter(({ from }) => from !== undefined);

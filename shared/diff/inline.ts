@@ -9,7 +9,7 @@ function listOf(id: string, name: string): Place {
   return fieldOf(fieldOf(rootOf(id), 'properties'), name);
 }
 
-/** The children that a body holds inline, by lower-case id, each as its own endpoint takes it. */
+/** The children that a body holds inline, by lower-case id, each in the form that its own endpoint accepts. */
 export function inlineBodies(id: string, body: JsonObject | undefined): Map<string, JsonObject> {
   const bodies = new Map<string, JsonObject>();
   for (const listName of Object.keys(objectAt(body, 'properties') ?? {})) {
@@ -62,17 +62,17 @@ export function hasOwnEndpoint(childId: string): boolean {
 
 /** A body for the child's parent that holds this child and nothing else. */
 export function asInline(childId: string, body: JsonObject): JsonObject {
-  // A child that changes only through its own endpoint is listed flat.
+  // A parent lists such a child with its fields at the top level, not under `properties`.
   const item = hasOwnEndpoint(childId) ? objectAt(body, 'properties') : body;
   return { properties: { [listNameOf(childId)]: [{ ...item, name: armIdOf(childId).name }] } };
 }
 
-/** Whether its parent cannot do without a child like this one. */
+/** Whether the parent needs at least one child like this, as a cluster needs a system pool. */
 export function isEssentialChild(childId: string, body: JsonObject): boolean {
   return homeOf(childId).facts.endpoint?.isEssential(objectAt(body, 'properties') ?? {}) ?? false;
 }
 
-/** Whether its kind needs an essential child, and the body holds none. */
+/** Whether the resource's kind needs an essential child, and the body holds none. */
 export function lacksEssentialChild(id: string, body: JsonObject): boolean {
   return (factsOf(id).contents?.inline ?? []).some((name) => {
     const { endpoint } = listOf(id, name).facts;

@@ -6,7 +6,7 @@ import type { Run, Sides } from './run.ts';
 export interface Key {
   label: string;
   folded: string;
-  /** The fields that it is made of. */
+  /** The item's fields that make up the key. */
   names: string[];
 }
 
@@ -15,12 +15,12 @@ export type KeyReader = (item: Json) => Key | undefined;
 /** One item of a keyed list, on each side that has it. */
 export interface Item {
   place: Place;
-  /** Its ARM id, were it a child resource. */
+  /** The ARM id that the item has if it is a child resource. */
   id: string;
   wanted?: JsonObject;
   applied?: JsonObject;
   live?: Json;
-  /** The manifest names it or did, it is not ignored, and no other object manages it. */
+  /** The manifest lists the item or used to, the item is not ignored, and no other object manages it. */
   isOurs: boolean;
 }
 
@@ -58,7 +58,7 @@ export function alignItems(run: Run, list: Place, lists: Sides<Json[]>, keyOf: K
   return [...inAzure, ...added];
 }
 
-/** A key that matched is no difference, however it was spelt. */
+/** Copies Azure's spelling of the key fields into `wanted`, so that a key that matched is not reported as a change. */
 function withKeyOf(live: Json | undefined, key: Key | undefined, wanted: JsonObject): JsonObject {
   if (live === undefined || !key) return wanted;
   return { ...wanted, ...Object.fromEntries(key.names.map((name) => [name, valueAt(live, name)])) };

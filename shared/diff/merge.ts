@@ -50,7 +50,7 @@ function isUnshown({ facts, shape }: Place, live: Json | undefined): boolean {
   return facts.writeOnly === true || shape?.secret === true || (facts.mayBeOmitted === true && isEmpty(live));
 }
 
-/** A list or an object that Azure does not show is one value, compared with what was last applied. */
+/** A list or an object that Azure does not return is treated as one value, and compared with what was last applied. */
 function mergeUnshown(run: Run, place: Place, { wanted, applied, live }: Sides): Json | undefined {
   const [ours, before] = [wanted, applied].map((value) => (isEmpty(value) ? undefined : value));
   if (run.adopting || run.isWritten || canonical(ours) === canonical(before)) {
@@ -58,7 +58,7 @@ function mergeUnshown(run: Run, place: Place, { wanted, applied, live }: Sides):
     run.resent.push(place.path);
     return ours;
   }
-  // Azure keeps what a write leaves out, so only a list can be taken back.
+  // Azure keeps a value that a write omits, so only a list can be cleared, by sending it empty.
   const to = ours ?? (Array.isArray(before) ? [] : undefined);
   return to !== undefined && record(run, changeAt(run, place, before, to)) ? to : writableField(place, live);
 }
@@ -66,7 +66,8 @@ function mergeUnshown(run: Run, place: Place, { wanted, applied, live }: Sides):
 function mergeScalar(run: Run, place: Place, wanted: Scalar, sides: Sides, siblings: Siblings): Json | undefined {
   const { applied, live } = sides;
   const isHidden = isSecret(place, wanted) || isUnshown(place, live);
-  // Adoption takes a hidden value as applied, whatever it turns out to be.
+  // A value that a plan cannot know yet is a change, except on adoption, which assumes that hidden values are already
+  // applied.
   if (wanted === UNKNOWN && !(isHidden && run.adopting)) return propose(run, place, { live, to: wanted }, siblings);
 
   if (isHidden) {
@@ -91,7 +92,7 @@ function mergeScalar(run: Run, place: Place, wanted: Scalar, sides: Sides, sibli
   return propose(run, place, { live, to: wanted }, siblings);
 }
 
-/** A reference is its id: nothing else in it is compared, and nothing outlives a change of target. */
+/** References are compared by id alone. When the target changes, no other field of the live reference is kept. */
 function mergeReference(
   run: Run,
   place: Place,
@@ -108,7 +109,10 @@ function mergeReference(
   return run.changes.length - run.fixed.length > before ? wanted : writable(place, live);
 }
 
-/** What the manifest no longer says is cleared, as far as it is still ours. */
+/**
+ * Clears a value that the manifest has dropped, unless the field cannot be cleared or someone else has since changed
+ * the value.
+ */
 function mergeDropped(run: Run, place: Place, sides: Sides, siblings: Siblings): Json | undefined {
   const { applied, live } = sides;
   const { kept, fixed, absent, cleared, whole } = place.facts;

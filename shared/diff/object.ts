@@ -40,7 +40,7 @@ export function mergeObject(run: Run, place: Place, sides: Sides<JsonObject>, me
     }
   }
 
-  // Also when nothing differs, since that body is sent to retry a Failed resource.
+  // Runs even when nothing differs, since the unchanged body is sent to retry a Failed resource.
   place.facts.finish?.(siblings);
   const isAllowed = (name: string) => {
     const field = fields.get(foldKey(name));
@@ -71,7 +71,10 @@ function fieldsOf(place: Place, sides: Sides<JsonObject>): Map<string, Field> {
   return fields;
 }
 
-/** Two keys of one object that differ only in case show it to be a map in which case counts. */
+/**
+ * Keys that differ only in case within one object. They show that the object is a case-sensitive map, so they are not
+ * folded.
+ */
 function clashingKeys(sides: Sides<JsonObject>, foldKey: (key: string) => string): Set<string> {
   const clashing = new Set<string>();
   for (const object of [sides.wanted, sides.live]) {
@@ -81,13 +84,19 @@ function clashingKeys(sides: Sides<JsonObject>, foldKey: (key: string) => string
   return clashing;
 }
 
-/** What the manifest says comes first, as it may exclude the rest; what depends on its siblings comes last. */
+/**
+ * Fields that the manifest sets come first, since they may exclude others. Fields whose `leftWhen` reads their siblings
+ * come last.
+ */
 function inTurn(fields: Field[]): Field[] {
   const turnOf = ({ place, wanted }: Field) => (place.facts.leftWhen ? 2 : isEmpty(wanted) ? 1 : 0);
   return [0, 1, 2].flatMap((turn) => fields.filter((field) => turnOf(field) === turn));
 }
 
-/** Where a manifest means what Azure has, but spells it the other way, take Azure's spelling. */
+/**
+ * Some values can be given in a singular or a plural field. If the manifest has Azure's values in the other form, use
+ * Azure's form, so that no change is reported.
+ */
 function respell(singular: Field, plural: Field, live: JsonObject): void {
   const alone = singular.place.facts.onlyWhen?.(live) === false ? undefined : singular.live;
   const meaningOf = (side: keyof Sides) => {

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../model/json.ts';
 import { fieldOf, rootOf, type Place } from './place.ts';
 
-/** A new resource's body, less the values that Azure refuses once they are past. */
+/** A new resource's body without expired values, which Azure would refuse. */
 export function withoutPast(id: string, body: JsonObject, now: number): JsonObject {
   const kept = (place: Place, object: JsonObject): JsonObject =>
     Object.fromEntries(

@@ -7,17 +7,17 @@ import { parseArmId } from '../model/arm-id.ts';
 
 /** A position in a resource's body, with all that the catalog and the manifest say about it. */
 export interface Place {
-  /** The resource's. */
+  /** The resource's ARM id. */
   id: string;
   path: string;
-  /** The field's name; for an item, its list's. */
+  /** The field's name. For a list item, the name of the list. */
   name: string;
   shape: WireShape | undefined;
   tree: FactTree | undefined;
   facts: FieldFacts;
   /** An entry of a map, which means something even when its value is empty. */
   isEntry: boolean;
-  /** What is left to match of each ignored path, in lower case. Nothing left: this place is ignored. */
+  /** The unmatched rest of each ignored path, in lower case. An empty string means that this place is ignored. */
   ignore: string[];
 }
 
@@ -46,7 +46,7 @@ export function fieldOf(parent: Place, name: string): Place {
   };
 }
 
-/** An item goes by its key, and in an ignored path also by its position in the manifest. */
+/** A list item's path uses its key. An ignored path may also name the item by its position in the manifest. */
 export function itemOf(list: Place, key: string, position?: number): Place {
   const steps = [`[${key.toLowerCase()}]`, '[*]', '[]', `[${position}]`];
   const { fold, finish, sensitive } = list.facts;

@@ -5,7 +5,9 @@ import { fieldOf, isIgnored, itemOf, type Place } from './place.ts';
 import { propose, trialOf, type Merge, type Run, type Sides } from './run.ts';
 import { foldScalar, isReference, isScalar, isSecret, writable } from './values.ts';
 
-/** A list whose items have no key is one value. Order is no difference unless the catalog says it is. */
+/**
+ * Merges a list whose items have no key, as one value. Order is ignored unless the catalog marks the list as `ordered`.
+ */
 export function mergePlainList(run: Run, list: Place, lists: Sides<Json[]>, siblings: Siblings, merge: Merge): Json[] {
   const { applied, live } = lists;
   const { ordered } = list.facts;
@@ -38,18 +40,19 @@ export function mergePlainList(run: Run, list: Place, lists: Sides<Json[]>, sibl
   return listAt(propose(run, list, { live: live.length > 0 ? live : undefined, to: [...ours, ...theirs] }, siblings));
 }
 
-/** Whether an item that was never ours can stay beside those that are. */
+/** Whether a live item that no manifest of ours has listed is kept beside the manifest's items. */
 function mayStay({ facts }: Place, theirs: Json, ours: Json[]): boolean {
   if (ours.length === 0) return true;
   if (facts.shared) return facts.shared === true || facts.shared(theirs, ours);
-  // A manifest that repeats or omits a key must not cost others their children and associations.
+  // A keyed list ends up here if the manifest repeats or omits a key. That must not delete other people's children and
+  // associations.
   const hasIdentity = facts.key !== undefined || textAt(theirs, 'id') !== undefined;
   return hasIdentity && !facts.whole && !facts.ordered;
 }
 
 /**
- * For each live item that is one of `items`, perhaps with Azure's defaults added, the position of that one.
- * Only items that agree in the values which all of `items` give are compared, which keeps this linear.
+ * Maps the index of each live item to the index of the entry in `items` that it matches, ignoring defaults that Azure
+ * added. Items are first grouped by the fields that all of `items` set, which keeps this linear.
  */
 function pair(run: Run, item: Place, items: Json[], live: Json[], merge: Merge): Map<number, number> {
   const pairs = new Map<number, number>();
@@ -66,7 +69,7 @@ function pair(run: Run, item: Place, items: Json[], live: Json[], merge: Merge):
     candidates.set(print, (candidates.get(print) ?? new Set<number>()).add(at));
   });
 
-  // An item that says more chooses first, or one that says less could take its only match.
+  // Match the most specific items first, or a less specific one could take their only match.
   for (const { value, position, leaves } of described.sort((a, b) => b.leaves.size - a.leaves.size)) {
     const alike = candidates.get(printOf(leaves)) ?? new Set();
     for (const at of alike) {

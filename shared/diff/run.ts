@@ -14,17 +14,17 @@ export interface Write {
   etag?: string;
   /** Query parameters. */
   options?: Record<string, string>;
-  /** Of the changes that it makes. */
+  /** The paths of the changes that this write makes. */
   paths: string[];
-  /** It makes a child, which must not replace one that someone else has made meanwhile. */
+  /** The write creates the resource, and must not overwrite one that someone else has created meanwhile. */
   isNew?: boolean;
 }
 
-/** Of a write that does not put the wanted body in force, as a plain PUT does. */
+/** Describes a write that, unlike a plain PUT, does not apply the whole wanted body. */
 export interface Via {
   /** An action or an endpoint under the resource's id. */
   path?: string;
-  /** The part of the wanted body that is in force once the call has ended well. */
+  /** The part of the wanted body that counts as applied once the call has succeeded. */
   sets?: JsonObject;
 }
 
@@ -49,7 +49,7 @@ export interface Run {
   adopting: boolean;
   /** Secrets and write-only values are sent only when they change. */
   holdsSecrets: boolean;
-  /** Our last write carried `wanted`, and Azure took it. */
+  /** Our last write carried `wanted`, and succeeded. */
   isWritten: boolean;
   /** `live` is an earlier manifest, not Azure's answer. */
   offline: boolean;
@@ -80,19 +80,23 @@ export function changeAt(run: Run, place: Place, from: Json | undefined, to: Jso
   const change: Change = { path: place.path };
   if (from !== undefined) change.from = concealed(shown(place, from, run.secretNames), run.secrets);
   if (to !== undefined) change.to = shown(place, to, run.secretNames);
-  // Stored notes of write-only values hold digests of the manifest's own text, which views and plans hide.
+  // With no `from`, `to` is left as it is: stored notes of write-only values hold digests of the manifest's own text.
+  // Views and plans redact it later.
   if (change.to !== undefined && from !== undefined) change.to = concealed(change.to, run.secrets);
   return change;
 }
 
-/** False when the caller would rather leave this difference alone. */
+/** Adds the change to the run. Returns false, and adds nothing, if `accept` says to leave the difference alone. */
 export function record(run: Run, change: Change): boolean {
   if (run.accept?.(change)) return false;
   run.changes.push(change);
   return true;
 }
 
-/** Records a change to a whole value, and answers with what to send: never a change that Azure cannot make. */
+/**
+ * Records a change to a whole value, and returns the value to send. That is the live value if the field is immutable or
+ * the difference is accepted.
+ */
 export function propose(
   run: Run,
   place: Place,
@@ -109,7 +113,7 @@ export function propose(
 
 function isFixed({ facts }: Place, from: Json | undefined, to: Json | undefined, siblings: Siblings): boolean {
   if (!facts.fixed || JSON.stringify([from, to]).includes(UNKNOWN)) return false;
-  // Where Azure shows no value and we do not know what that means, it is the judge.
+  // If Azure shows no value and the catalog has no default, send the change and let Azure accept or refuse it.
   if (isEmpty(from) && facts.absent === undefined) return false;
   return facts.fixed === true || facts.fixed(from, to, siblings);
 }

@@ -5,7 +5,7 @@ import { isObject, listAt, textAt, valueAt, type Json, type JsonObject } from '.
 import { unionOf } from './applied.ts';
 import type { Write } from './run.ts';
 
-/** The calls for those of the changed `paths` that have one. `own` is the resource's PUT. */
+/** The setter calls for the changed `paths` that need one. `own` is the resource's PUT. */
 export function setterWrites(own: Write, wanted: JsonObject, paths: readonly string[]): Write[] {
   const { id, body, etag } = own;
   return settersOf(id, wanted).flatMap((setter) => {
@@ -46,7 +46,7 @@ export function leftOutOfUpdates(id: string, wanted: JsonObject): string[] {
   return settersOf(id, wanted).flatMap(({ leftOutOfUpdates: field }) => field ?? []);
 }
 
-/** The part of a wanted body that an update's PUT can put in force. */
+/** The part of a wanted body that an update's PUT can set: all but the fields that need a setter call. */
 export function setByPut(id: string, wanted: JsonObject): JsonObject {
   return withoutFields(
     wanted,

@@ -26,7 +26,9 @@ export function redact(id: string, body: JsonObject, sources: (JsonObject | unde
   return concealed(objectAt(shown(rootOf(id), body, secretNames)) ?? {});
 }
 
-/** A write's body without the values that Azure or others move, and that the write only carries as it found them. */
+/**
+ * A write's body without the values that Azure or others control, which the write only copies from the live resource.
+ */
 export function withoutCarried(id: string, body: JsonObject, ignore?: string[]): Json {
   return ownPart(rootOf(id, ignore), body);
 }

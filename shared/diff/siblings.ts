@@ -7,7 +7,7 @@ import type { Write } from './run.ts';
 
 const nameOf = (item: Json): string => textAt(item, 'name')?.toLowerCase() ?? '';
 
-/** A parent's body is searched once for each of its children, of which there can be thousands. */
+/** Cached, because a parent's body is searched once for each of its children, of which there can be thousands. */
 const indexes = new WeakMap<JsonObject, (list: string) => Map<string, JsonObject> | undefined>();
 
 /** The child's siblings and itself, by lower-case name. Undefined when the body does not show their list. */

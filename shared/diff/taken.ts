@@ -4,12 +4,13 @@ import type { Change } from '../model/views.ts';
 import { placeAt, type Place } from './place.ts';
 
 /**
- * Whether a difference that outlasts our write means that Azure did not take the value. It does not when Azure
- * fills in a default, spells the value its own way, or never shows the field.
+ * Whether a difference that remains after our write means that Azure did not accept the value. False if Azure only
+ * filled in a default, spells the value differently, or never returns the field.
  */
 export function isNotApplied(id: string, { path, from: live, to: wanted }: Change): boolean {
   if (wanted === HIDDEN) return false;
-  // A plain value that is dropped gives way to a default. A list's item or a reference has none.
+  // Azure may replace a dropped plain value with a default. A list item or a reference has no default, so it should
+  // have gone.
   if (wanted === undefined)
     return !placeAt(id, path).isEntry && (/(]|\.id)$/.test(path) || textAt(live, 'id') !== undefined);
   return live === undefined ? isAlwaysShown(placeAt(id, path), wanted) : !covers(live, wanted);

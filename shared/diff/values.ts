@@ -24,7 +24,7 @@ export function isScalar(value: Json | undefined): value is Scalar {
   return value !== undefined && typeof value !== 'object';
 }
 
-/** Null, empty and absent all say nothing. */
+/** Null, an absent value, and an empty list or object all count as not set. */
 export function isEmpty(value: Json | undefined): boolean {
   return value === undefined || value === null || (typeof value === 'object' && Object.keys(value).length === 0);
 }
@@ -46,7 +46,8 @@ export function sameScalar(place: Place, wanted: Scalar, live: Json | undefined,
   if (!isScalar(actual)) return false;
   if (wanted === actual || foldScalar(place, wanted) === foldScalar(place, actual)) return true;
   if (place.facts.fold || String(wanted).toLowerCase() !== String(actual).toLowerCase()) return false;
-  // Of what may be an enum that the catalog does not show as one, case counts only when the manifest has just changed it.
+  // The value may be an enum that the catalog does not mark, so a difference in case counts only if the manifest has
+  // just changed the value.
   const mayBeEnum = !place.shape || (!place.isEntry && /^\w+$/.test(String(wanted)) && hasUnmarkedEnums(place.id));
   return mayBeEnum && (applied ?? wanted) === wanted;
 }
@@ -87,7 +88,7 @@ export function writable(place: Place, live: Json | undefined): Json | undefined
 
 /** As `writable`, for a field that the manifest does not mention. */
 export function writableField(place: Place, live: Json | undefined): Json | undefined {
-  // Whatever the SDK says of them, a child is known by its name and a reference by its id.
+  // Keep `name` and `id` even where the SDK marks them read-only: they identify a child or a reference.
   const identifies = place.name === 'name' || place.name === 'id';
   const isAzures = place.facts.backReference || (place.shape?.readOnly && !identifies);
   return isAzures ? undefined : writable(place, live);
