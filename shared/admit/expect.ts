@@ -1,4 +1,4 @@
-// Holds a request to the plan that was reviewed.
+// Implements `expect`: a request is refused unless its plan is the one that was reviewed.
 import { Refusal, type Finding } from '../model/finding.ts';
 import { labelOf } from '../model/manifest.ts';
 import type { Cipher } from '../model/ports.ts';
@@ -18,7 +18,10 @@ const CAUSES: Record<Aspect, string> = {
   effect: 'What it would do in Azure differs.',
 };
 
-/** The ids on whose plans another namespace's request can bear: those that nobody has claimed yet, and shared groups. */
+/**
+ * The ids whose plan a request in another namespace could change: those of new objects, and of shared groups that this
+ * request changes.
+ */
 export function contestedIds(entries: readonly Entry[]): string[] {
   return entries.flatMap(({ row: { progress }, action, overrides }) => {
     const isContested = action === 'created' || (isShareable(progress.armId) && (action !== 'unchanged' || overrides));
@@ -29,7 +32,8 @@ export function contestedIds(entries: readonly Entry[]): string[] {
 /** Refuses unless `plan` is the one that had the digest `expected`. */
 export function requireExpected(cipher: Cipher, plan: DigestedPlan, expected: string | undefined): void {
   if (expected === undefined) return;
-  // Two plans that both failed to read a resource agree, and say nothing of what would be done to it.
+  // Two plans that both failed to read a resource have the same digest, which proves nothing about what would be done
+  // to it.
   const unread = plan.warnings.filter(({ code }) => code === 'Unreadable');
   if (unread.length > 0) {
     const message = 'Azure could not be read, so the request cannot be held to a plan.';

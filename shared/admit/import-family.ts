@@ -5,10 +5,10 @@ import { isObject, listAt, objectAt, textAt, type JsonObject } from '../model/js
 /** A resource as Azure answered it. */
 export interface Found {
   id: string;
-  /** The version it was read at. */
+  /** The API version that the resource was read with. */
   apiVersion: string;
   body: JsonObject;
-  /** What Plumbline has given it from Secrets. */
+  /** Secret values that Plumbline has sent to the resource, which must be kept out of its manifest. */
   secrets?: string[];
 }
 

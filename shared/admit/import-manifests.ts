@@ -24,7 +24,7 @@ export interface Imported {
 interface Entry {
   found: Found;
   ref: { group: string; kind: string; name: string };
-  /** The entries that it comes after. */
+  /** The entries that this entry depends on. */
   needs: Set<Entry>;
 }
 
@@ -34,7 +34,10 @@ type Entries = Map<string, Entry>;
 const MAX_NAME_LENGTH = 120;
 const RECORD_NAMES: Record<string, string> = { '@': 'apex', '*': 'wildcard' };
 
-/** Manifests that describe these resources as they are. The first is kept even if Azure made it. */
+/**
+ * Manifests that describe these resources as they are. The first resource is the one asked for, and is kept even if
+ * Azure created it.
+ */
 export function manifestsOf(resources: Found[], namespace: string): Imported {
   const warnings: string[] = [];
   const entries = entriesOf(select(resources, warnings));
@@ -54,7 +57,7 @@ export function manifestsOf(resources: Found[], namespace: string): Imported {
   return { manifests, warnings };
 }
 
-/** Parents before their children, without what Azure made. */
+/** The resources to import, parents before their children, without those that Azure or a service created. */
 function select(resources: Found[], warnings: string[]): Found[] {
   const all = new Map(resources.flatMap(splitInline).map((found) => [found.id.toLowerCase(), found]));
   const sortKey = (id: string): string => id.replaceAll('/', '\0');

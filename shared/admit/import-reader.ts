@@ -34,7 +34,7 @@ export class ImportReader {
     return { state: 'unreadable', reason: `${failure.code}: ${failure.message}`, fix, isTransient };
   }
 
-  /** Every page, or no answer: half a list would pass for the whole. */
+  /** Fails unless every page can be read, since a partial list would be mistaken for the whole. */
   async list(path: string, apiVersion: string): Promise<Answer<JsonObject[]>> {
     const answer = await this.get(path, apiVersion);
     return answer.state === 'found' ? { ...answer, value: listAt(answer.value, 'value').filter(isObject) } : answer;

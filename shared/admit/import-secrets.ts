@@ -7,8 +7,8 @@ import { formatPath, isObject, textAt, type Json, type JsonObject, type Path } f
 import type { Found } from './import-family.ts';
 
 /**
- * A body without the secrets that Azure returned in it. Azure keeps a value that a manifest leaves out, but may lose
- * an item that is missing from a list. So a list goes whole, unless the item that held the secret has a name.
+ * A body without the secrets that Azure returned in it. Azure keeps a value that a manifest omits, but may delete an
+ * item that is missing from a list. So the whole list is omitted, unless the item that held the secret has a name.
  */
 export function withoutReturnedSecrets(
   { id, secrets: given = [] }: Found,
@@ -16,7 +16,7 @@ export function withoutReturnedSecrets(
 ): { body: JsonObject; leftOut: string[] } {
   const { type } = armIdOf(id);
   const holdsSecret = secretDetector(given);
-  // The catalog knows which fields of its kinds are secret, so there a name says nothing.
+  // For a kind in the catalog, the catalog says which fields are secret, so a field is not dropped just for its name.
   const secrets = literalSecretsIn(body, type, holdsSecret).filter(
     ({ value }) => !kindOfType(type) || holdsSecret(value),
   );

@@ -26,7 +26,7 @@ interface Gathering {
   warnings: string[];
 }
 
-/** Reads as one of a namespace's identities, and gives manifests that act as the same. */
+/** Imports with one of the namespace's identities, and returns manifests that use the same identity. */
 export async function importAs(ports: Ports, actor: Actor, armId: string): Promise<Imported> {
   const { namespace, credential } = actor;
   if (parseArmId(armId) && !inScopes(armId, ports.namespaces.scopesOf(namespace))) {
@@ -109,7 +109,10 @@ async function readRoot(reader: ImportReader, id: string): Promise<Found> {
   return root;
 }
 
-/** What may not be read is left out with a warning. A transient fault fails the import, or it would be partial. */
+/**
+ * A resource that cannot be read is left out with a warning. A transient error fails the import instead, since a retry
+ * can give a complete result.
+ */
 function valueOf<T>({ warnings }: Gathering, path: string, answer: Answer<T>): T | undefined {
   if (answer.state !== 'unreadable') return answer.state === 'found' ? answer.value : undefined;
   if (answer.isTransient) refuse('Unreadable', `${path} could not be read. ${answer.reason}`, answer.fix);

@@ -32,12 +32,12 @@ async function reachOf({ store }: Ports, { namespace, object }: PauseScope): Pro
   if (!object) return { namespace, found: true };
   const name = { namespace: namespace ?? DEFAULT_NAMESPACE, ...object };
   const key = keyNamed(name);
-  // A tombstone still has the id, which a pause that outlives its object goes on covering.
+  // A pause can outlive its object and still covers the ARM id, so take the id from a tombstone too.
   const row = await readRow(store, key);
   return { namespace: name.namespace, key, armId: row?.progress.armId, found: row !== undefined && !isGone(row) };
 }
 
-/** A renamed object is still the one that was paused. */
+/** Also matches by ARM id, so that a pause is still found after its object is renamed. */
 function isSame(a: Reach, b: Reach): boolean {
   return a.namespace === b.namespace && (a.key === b.key || sameId(a.armId, b.armId));
 }
@@ -75,7 +75,7 @@ export async function pause(
     caller: caller.name,
     reason: added.reason,
   });
-  // Those held by an earlier pause must learn when this one ends.
+  // Objects that are already paused must reconcile, to schedule themselves for when this pause ends.
   if (added.until !== undefined) await wake(ports, added, isHeld);
   return pauseView(added);
 }
@@ -93,11 +93,11 @@ export async function resume(ports: Ports, scope: PauseScope, caller: Caller): P
   if (lifted && reach.key)
     await recordIn(ports, reach.key, { event: 'Resumed', message: 'Resumed.', caller: caller.name });
   ports.telemetry.log('info', 'pause.lifted', { namespace: reach.namespace, key: reach.key, caller: caller.name });
-  // People change things by hand during a pause, and not every change sends an event.
+  // Reconcile Ready objects too: people change things by hand during a pause, and not every change sends an event.
   await wake(ports, { ...reach, caller: caller.name, since: 0 }, (row) => isHeld(row) || (lifted && isReady(row)));
 }
 
-/** A leased row may have read the pause and not yet said so. */
+/** A leased row counts too: its step may have read the pause and not yet stored the `Paused` phase. */
 function isHeld({ lease, progress }: ObjectRow): boolean {
   return lease !== undefined || progress.state.phase === 'Paused';
 }
@@ -121,7 +121,7 @@ async function wake(ports: Ports, reach: Pause, needsLook: (row: ObjectRow) => b
       after = page[PAGE - 1]?.key;
     } while (after !== undefined);
   }
-  // Last, so that a call which is cut short has first let go of all that the pause held.
+  // Ready objects go last, so that if this call is cut short, the paused objects have already been enqueued.
   for (let at = 0; at < others.length; at += PAGE) await enqueue(ports, others.slice(at, at + PAGE), ALWAYS);
 }
 

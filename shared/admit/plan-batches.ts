@@ -3,8 +3,8 @@ import { keyOf, labelOf, sameId, type PlannedResource } from '../model/index.ts'
 import type { Batch } from './prepare/batches.ts';
 
 /**
- * Replaces the writes of each batch by the one write of their parent. That is listed under the parent if it is new, and
- * else under the first by name, so that the order of documents does not change a plan's digest.
+ * Replaces the writes of each batch with one PUT of their parent. The PUT is listed under the parent if that is new,
+ * and otherwise under the first member by name, so that the order of documents does not change a plan's digest.
  */
 export function combineWrites(
   planned: readonly PlannedResource[],
@@ -19,7 +19,7 @@ export function combineWrites(
   const byKey = new Map(ready.map((resource) => [keyOf(resource), resource]));
   for (const { parentId, rows } of batches) {
     const writing = rows.flatMap(({ key }) => byKey.get(key) ?? []).filter(({ writes }) => writes.length > 0);
-    // A parent that turns out to exist makes its own changes first.
+    // The parent joins the shared PUT only if it is being created. An existing parent is updated first, by itself.
     const created = writing.filter(({ armId, action }) => sameId(armId, parentId) && action === 'create');
     const siblings = writing.filter(({ armId }) => !sameId(armId, parentId));
     const [first, ...others] = [...created, ...siblings.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1))];

@@ -12,11 +12,14 @@ import type { Prepared } from './prepare/prepare.ts';
 export const ASPECTS = ['asked', 'stored', 'effect'] as const;
 export type Aspect = (typeof ASPECTS)[number];
 
-/** Each resource is summed into one of eight buckets in each of two rows, and may differ only if both of them do. */
+/**
+ * Each resource is hashed into one of eight buckets in each of two rows. It can have changed only if the checksums of
+ * both its buckets have.
+ */
 const ROWS = 2;
 const BUCKETS = 8;
 const HEX = { whole: 32, aspect: 4, bucket: 2 };
-/** A release that changes what goes into a digest changes this too. */
+/** Change this whenever the inputs of a digest change. */
 const VERSION = 'p1';
 const FORM = new RegExp(`^${VERSION}-[0-9a-f]{32}-([0-9a-f]{12})-([0-9a-f]{32})$`);
 /** Azure changes these by itself, without any change to the resource. */
@@ -26,7 +29,7 @@ export interface DigestedPlan extends PlanView {
   digest: string;
 }
 
-/** Planning moves the rows of `prepared` on to the state that they would end in, so nothing may be stored from them after it. */
+/** Planning mutates the rows of `prepared` to their predicted final state, so they must not be stored afterwards. */
 export async function digestedPlanOf(prepared: Prepared): Promise<DigestedPlan> {
   const { entries, overlay, ports } = prepared;
   const { cipher } = ports;
@@ -42,7 +45,8 @@ export async function digestedPlanOf(prepared: Prepared): Promise<DigestedPlan> 
   // Objects that share a resource count as one, since either may be the one that lists the write.
   const units = await mapAll(groupBy(plan.resources, unitOf), async ([unit, resources]) => {
     const keys = resources.map((resource) => keyOf(resource));
-    // A change to a producer that is accepted, and not in Azure yet, will change the values that are read from it.
+    // Include the objects whose exports are read: an accepted change that has not reached Azure yet will change those
+    // values.
     const producerIds = keys.flatMap((key) => bases.get(key)?.producers ?? []);
     const producers = await mapAll(producerIds, async (id) => declarationOf(cipher, await overlay.stored.claimant(id)));
     const otherKeys = keys.flatMap((key) => bases.get(key)?.others ?? []);
@@ -78,8 +82,8 @@ export async function digestedPlanOf(prepared: Prepared): Promise<DigestedPlan> 
 }
 
 /**
- * Where a plan differs from the one that had `expected`; undefined if that is no digest. The checksums are short, so
- * this explains a mismatch and never decides one.
+ * Where a plan differs from the plan whose digest was `expected`; undefined if `expected` is malformed. The checksums
+ * are short and can collide, so use this only to explain a mismatch, never to detect one.
  */
 export function differencesFrom(
   cipher: Cipher,
@@ -107,7 +111,7 @@ function bucketsOf(cipher: Cipher, unit: string): number[] {
   return Array.from({ length: ROWS }, (_, row) => row * BUCKETS + (bytes.readUInt8(row) % BUCKETS));
 }
 
-/** Keyed, since the values hold secrets. Their order does not count. */
+/** A keyed hash, since the values hold secrets. Their order does not affect it. */
 function sumOf(cipher: Cipher, values: readonly unknown[]): string {
   return cipher.sign(values.map(canonical).sort().join('\n'));
 }
@@ -125,14 +129,15 @@ function declarationOf(cipher: Cipher, row: ObjectRow | undefined): unknown {
   return { key, manifest: { ...manifest, data }, stacks: stacksOf(row).toSorted(), partOf, subscription, removal };
 }
 
-/** A new value gets a random revision each time that it is planned, so the value itself must count. */
+/** A new secret gets a random revision each time that it is planned, so the digest uses the decrypted value. */
 function valueOf(cipher: Cipher, { entry, sealed }: { entry: string; sealed: string }): string {
   return openValue(cipher, entry, sealed) ?? revisionOf(sealed);
 }
 
 /**
- * All that the plan says of a resource counts, so a new field needs no code here. But a note only puts the rest in words,
- * the basis has the request's body, and an undeclared member is among the changes if anything is done to it.
+ * Every field of the planned resource goes into the digest, so a new field needs no code here. The exceptions are
+ * redundant: `note` only restates other fields, `basis` has the request's body, and an `undeclared` member is in
+ * `changes` if anything is done to it.
  */
 function effectOf(cipher: Cipher, resource: PlannedResource, basis: Basis = {}): Json {
   const { namespace, group, kind, name, note, request, undeclared, ...shown } = resource;
@@ -144,7 +149,10 @@ function effectOf(cipher: Cipher, resource: PlannedResource, basis: Basis = {}):
   return steady(withValues);
 }
 
-/** Azure returns a resource's members in any order, and changes come in the order of the manifest's keys. */
+/**
+ * Sorts lists of objects and drops volatile fields, so that equal plans get equal digests. Azure returns members in any
+ * order, and changes follow the order of the manifest's keys.
+ */
 function steady(value: Json): Json {
   if (Array.isArray(value)) {
     const items = value.map(steady);

@@ -1,5 +1,5 @@
-// A plan lists the objects of its request, but applying it can also set stored objects going. They are found by their
-// edges and claims, as the engine finds them.
+// A plan lists only the objects of its request, but applying it can also cause writes or deletions by other stored
+// objects. These are found through their edges and claims, as the engine finds them.
 import { destinationsOf, EVERY_KEY } from '../mapping/outputs.ts';
 import { findingAt, type Finding } from '../model/finding.ts';
 import { canonical, documentOf, isWithin, labelOf, listed, mapAll, parseKey, unique, without } from '../model/index.ts';
@@ -18,7 +18,7 @@ type Effect = Pick<PlannedResource, 'action' | 'writes'>;
 /** The objects outside the request that may be written or deleted because of this entry, once it has been planned. */
 export async function othersAffectedBy(overlay: Overlay, entry: Entry, effect: Effect): Promise<ObjectRow[]> {
   const { row, stored, action, document } = entry;
-  // A plan of the stored objects has no request, and shows each of them.
+  // A plan of the stored objects has no request and already shows every object, so there are no others.
   if (!overlay.entries.has(row.key)) return [];
   const wasReady = stored?.key === row.key && !stored.deleting && isReady(stored);
   const mayBecomeReady =
@@ -46,7 +46,7 @@ async function needing(overlay: Overlay, rows: ObjectRow[], isIt: (need: Need) =
   return (await mapAll(rows, async (row) => ((await needsOf(overlay, row)).some(isIt) ? [row] : []))).flat();
 }
 
-/** Stored deletions that an object held up with the holds `before`, and does not with those `after`. */
+/** Pending deletions that are unblocked when an object's holds change from `before` to `after`. */
 async function deletionsFreed(overlay: Overlay, before: string[], after: string[]): Promise<ObjectRow[]> {
   const held = await outsiders(overlay, await managersOf(overlay.store, without(before, after)));
   return held.filter((row) => row.deleting && !after.some((hold) => isWithin(hold, targetOf(row))));
@@ -70,7 +70,8 @@ async function changedValues(overlay: Overlay, entry: Entry, { writes }: Effect)
   const isTouched = writes.length > 0 || canonical(manifest.spec) !== canonical(entry.stored?.manifest.spec);
   const changed = await mapAll(destinationsOf(manifest), async (destination) => {
     const name = entryOfDestination(manifest, destination);
-    // A plan fetches no secret, and does not know the keys of a map.
+    // A plan fetches no secrets and does not know an exported map's keys, so assume that they change whenever their
+    // producer does.
     if (destination.kind === 'Secret' || destination.key === EVERY_KEY) return isTouched ? [name] : [];
     const value = overlay.outputs.get(name)?.value;
     const isSame = value === undefined ? !isTouched : value === (await overlay.stored.output(name))?.value;

@@ -6,8 +6,8 @@ import { entryOfDestination, isSecret, revisionOf, type ObjectRow } from '../sta
 import type { Entry, Overlay } from './prepare/overlay.ts';
 
 /**
- * What a resource exports is known if it exists and the write to it, if any, leaves that value alone. Secrets are
- * never fetched for a plan.
+ * Predicts a resource's exported values. A value is known if the resource exists and the planned write, if any, leaves
+ * the value alone. Secrets are never fetched for a plan.
  */
 export function foreseeOutputs(
   overlay: Overlay,
@@ -33,7 +33,7 @@ export function foreseeOutputs(
     overlay.outputs.set(entry, { producer: key, value: then.get(entry) === value ? value : undefined });
 }
 
-/** A write lacks the read-only values, which Azure keeps. */
+/** The resource as it would be after the write. Azure keeps the read-only values, which a write lacks. */
 function overlaid(live: JsonObject, written: JsonObject): JsonObject {
   const members = Object.entries(written).map(([name, value]) => {
     const [before, after] = [objectAt(live, name), objectAt(written, name)];
@@ -52,7 +52,10 @@ export function changedKeys({ row, stored }: Entry): string[] {
   return names.filter((name) => meaning(stored, name) !== meaning(row, name));
 }
 
-/** These need no write, but decide what may be deleted, what is repaired and which identity acts. */
+/**
+ * Annotation changes need no ARM write, but a plan shows them: they decide what may be deleted, what is repaired and
+ * which identity acts.
+ */
 export function changedAnnotations({ row, stored }: Entry): Change[] | undefined {
   const changes = Object.values(ANNOTATIONS).flatMap((path) => {
     const [from, to] = [stored, row].map((each) => each?.manifest.metadata.annotations?.[path]);

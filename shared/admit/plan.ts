@@ -33,9 +33,9 @@ import { concealedChanges } from './views/concealed-row.ts';
 export interface Basis extends Partial<Pick<Resolved, 'secrets' | 'producers'>> {
   /** The body of every write, with nothing concealed, less the values that are not ours to set. */
   writes?: unknown[];
-  /** The code of what holds it up or could not be read. */
+  /** The code of the warning, if the object is blocked or could not be read. */
   obstacle?: string;
-  /** The objects outside the request that it may have written or deleted. */
+  /** The objects outside the request that this object may cause to be written or deleted. */
   others?: ObjectKey[];
 }
 
@@ -46,7 +46,7 @@ type Verdict = Pick<PlannedResource, 'action' | 'changes' | 'request' | 'note' |
 
 const NOTHING = { changes: [], writes: [] };
 
-/** What the engine's decision comes to for each object, from Azure as it is now. */
+/** Previews the engine's decision for each object, against Azure as it is now. */
 export async function planOf(prepared: Prepared): Promise<PlanView> {
   return (await forecastOf(prepared)).plan;
 }
@@ -54,7 +54,7 @@ export async function planOf(prepared: Prepared): Promise<PlanView> {
 export async function forecastOf(prepared: Prepared): Promise<{ plan: PlanView; bases: Map<ObjectKey, Basis> }> {
   const { overlay, entries } = prepared;
   const resources = entries.filter(({ row }) => isResource(row.manifest));
-  // Only so that Azure is read side by side: the reader remembers its answers.
+  // Prefetch the resources in parallel. The reader caches its responses, so the sequential previews below reuse them.
   await mapAll(
     resources,
     async ({ row: { manifest, progress } }) =>
@@ -62,7 +62,7 @@ export async function forecastOf(prepared: Prepared): Promise<{ plan: PlanView; 
       readLive(armOf(prepared.ports, actorOf(manifest)), progress.armId, templateOf(manifest).apiVersion),
   );
 
-  // Before the previews, which move each row on to the state that it will end in.
+  // Batches must be formed before the previews, which mutate each row to its predicted final state.
   const batches = await formBatches(prepared, entries);
   const findings = [...prepared.findings];
   const verdicts = new Map<Entry, Verdict>();
@@ -102,8 +102,8 @@ export async function forecastOf(prepared: Prepared): Promise<{ plan: PlanView; 
 }
 
 /**
- * A child that its parent's creation carries gets no write of its own, and a shared group gets one for all that declare
- * it. `writers` has the objects that write so far, by lower-case id.
+ * Drops a write that an earlier object's PUT already covers: a child that is created inline with its parent, or a group
+ * that several objects declare. `writers` maps each lower-case id planned so far to the object that writes it.
  */
 function withoutSecondWrite(row: ObjectRow, verdict: Verdict, writers: Map<string, ObjectKey>): Verdict {
   const id = row.progress.armId?.toLowerCase();
@@ -117,14 +117,17 @@ function withoutSecondWrite(row: ObjectRow, verdict: Verdict, writers: Map<strin
   return verdict;
 }
 
-/** Declaring an object again ends a deletion that is held up. That may need no write, and is a change all the same. */
+/**
+ * Declaring an object again cancels its pending deletion. That may need no ARM write, but the plan must show it as a
+ * change.
+ */
 function withRevival({ stored, document }: Entry, verdict: Verdict): Verdict {
   if (!document || !stored?.deleting) return verdict;
   const note = ['This calls off its deletion.', verdict.note].filter(Boolean).join(' ');
   return { ...verdict, action: verdict.action === 'none' ? 'update' : verdict.action, note };
 }
 
-/** Admission has dealt with consent: it is either given, or named among the findings. */
+/** Previews with consent assumed. Admission has checked consent, and has reported a finding if it is missing. */
 function previewOf({ ports, overlay }: Prepared, row: ObjectRow): Promise<Preview> {
   const deleting = row.deleting && { ...row.deleting, consent: true };
   return preview(ports, overlay, { ...row, deleting }, likelyIdOf(templateOf(row.manifest)));
@@ -186,7 +189,7 @@ async function removalVerdict(prepared: Prepared, { row }: Entry): Promise<Verdi
   const { phase, reason: code, message, fix } = state;
   const verdict: Verdict = { ...NOTHING, action: code === 'Detached' ? 'detach' : 'delete', note: message };
   if (phase === 'Gone' || fix === undefined) return verdict;
-  // It stays for now, and so holds up the deletion of what it uses.
+  // The deletion is blocked, so treat the object as staying: it then blocks the deletion of what it uses.
   row.deleting = undefined;
   return { ...verdict, warning: { code, message, fix } };
 }
@@ -217,7 +220,7 @@ async function applyVerdict(prepared: Prepared, entry: Entry, findings: Finding[
       sameId(write?.id, located?.id) && !write?.via ? write?.body : undefined,
       secrets,
     );
-  // What comes after it is planned from the state that it will be in by then.
+  // Later objects are planned against this object's predicted final state.
   row.progress = first.settled;
 
   const { state, fixed = [] } = action.type === 'rest' ? action : {};
@@ -260,7 +263,7 @@ export function writesIn({ resources, warnings }: PlanView, { entries }: Prepare
   return resources.flatMap((planned, at) => {
     const { row, document } = entries[at] ?? {};
     if (!row || !isResource(row.manifest)) return [];
-    // A deletion that is held up now goes on by itself later.
+    // A blocked deletion shows no writes, but counts, since it proceeds by itself once unblocked.
     const writes =
       planned.action === 'delete'
         ? lifeOf(row) !== undefined

@@ -54,7 +54,10 @@ async function expectedPlan(prepared: Prepared, { expect }: Review): Promise<Pla
   return planned;
 }
 
-/** A request that has passed its checks, in the form that is stored, and what holds it to its plan. */
+/**
+ * Converts a request that has passed its checks to its stored form, with a `confirm` that enforces `expect` and
+ * `adoptOnly`.
+ */
 async function checkedOf(prepared: Prepared, options: Review & Pick<Submission, 'adoptOnly'>): Promise<Checked> {
   const { expect, adoptOnly } = options;
   return {
@@ -62,7 +65,7 @@ async function checkedOf(prepared: Prepared, options: Review & Pick<Submission, 
     warnings: prepared.findings.filter((finding) => !isError(finding)),
     review: await concealedRecordOf(prepared, options),
     contested: expect === undefined ? [] : contestedIds(prepared.entries),
-    // Last, since planning changes the rows.
+    // Must run after `workFor`, since planning mutates the rows.
     async confirm() {
       if (!adoptOnly && expect === undefined) return;
       const planned = await expectedPlan(prepared, options);
@@ -74,7 +77,7 @@ async function checkedOf(prepared: Prepared, options: Review & Pick<Submission, 
 export async function submit(ports: Ports, submission: Submission): Promise<RequestView> {
   const { body, caller, stack, prune, takeOver, adoptOnly, allowDelete = [], idempotencyKey: key, reply } = submission;
   const { parsed, check } = checker(ports, submission);
-  // With no review, the content is as earlier releases had it, so their idempotency keys still hold.
+  // With no review, `content` is the same as in earlier releases, so their idempotency keys still match.
   const review = recordOf(submission);
   const content = [body, stack, !!prune, !!takeOver, !!adoptOnly, ...allowDelete, ...(review ? [review] : [])];
   const id = await accept(ports, {
@@ -120,7 +123,7 @@ function prepareDeletion(ports: Ports, objects: readonly ObjectName[], options: 
   });
 }
 
-/** A blueprint is looked at through its parts. */
+/** Reconciling a blueprint also reconciles its parts. */
 export function reconcileObject(
   ports: Ports,
   object: ObjectName,
@@ -205,7 +208,8 @@ export async function readRequest(ports: Ports, id: string, caller: Caller): Pro
     });
   }
   const view = await requestView(ports, id, accepted, isWhole ? undefined : readable);
-  // Whoever has seen a request end must find it so in the lists. If this fails, the request's own step makes up for it.
+  // A caller who has seen the request end must find the same status in the lists. If this write fails, the request's
+  // own step retries it.
   if (view.status !== 'Running')
     await noteOutcome(ports, id, accepted, view).catch((error: unknown) => logNotListed(ports, id, error));
   return view;

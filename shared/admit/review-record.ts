@@ -12,7 +12,10 @@ export function recordOf({ expect, message, source }: Review, secrets: readonly 
   return { expect, message: hide(message), source: hide(source) };
 }
 
-/** The same, without the old and new values of the request's Secrets, and those that its objects are or were given. */
+/**
+ * Like `recordOf`, and also redacts the old and new values of the request's Secrets, and the secrets that its objects
+ * are or were given.
+ */
 export async function concealedRecordOf(
   { entries, overlay, ports: { cipher } }: Prepared,
   review: Review,

@@ -16,7 +16,7 @@ import { requireAccess } from './prepare/prepare.ts';
 import { recordIn } from './record.ts';
 import { outputsTo, secretReadMessage } from './views/queries.ts';
 
-/** The one way out for secrets. The read is recorded before anything is opened or fetched. */
+/** The only operation that returns secret values. The read is recorded before anything is decrypted or fetched. */
 export async function readSecrets(
   ports: Ports,
   object: ObjectName,
@@ -52,7 +52,10 @@ export async function readSecrets(
   return Object.fromEntries(sealed.map(([name, value]) => [name, opened(ports, key, name, value)]));
 }
 
-/** A value stays in the table after the resource that it came from has gone out of the namespace's reach. */
+/**
+ * An exported value stays in the table after its producer's resource has left the namespace's scopes, so check the
+ * scopes on every read.
+ */
 async function requireProducersInScope(ports: Ports, namespace: string, outputs: readonly Output[]): Promise<void> {
   const scopes = ports.namespaces.scopesOf(namespace);
   for (const producer of unique(outputs.map((output) => output.producer))) {

@@ -28,7 +28,7 @@ import { getObject, historyOf, listObjects } from './views/queries.ts';
 
 const STEP_KEY = /^(request:[\w-]{1,64}|resync:[\w.-]{1,63}|[\w.-]{1,63}\/[\w.-]{0,100}\/\w{1,100}\/[\w.-]{1,253})$/;
 
-/** How long a caller's reads wait for their turns while a subscription is paced. The Functions host allows a call 230 s. */
+/** How long a caller's ARM reads may wait for pacing slots. The Functions host allows a call 230 s. */
 const PATIENCE_MS = { request: 20 * SECOND_MS, plan: 120 * SECOND_MS };
 
 export function createService(base: Ports): Service {

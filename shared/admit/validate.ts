@@ -33,7 +33,10 @@ function offline(subscription: string): Admission['ports'] {
   };
 }
 
-/** The one that the manifests cite most, so that their ids meet the objects that they declare. */
+/**
+ * The subscription that the manifests cite most, so that their literal ids match the ids of the objects that they
+ * declare.
+ */
 function likelySubscription({ documents }: Parsed): string {
   const specs = JSON.stringify(documents.map(({ manifest }) => manifest.spec)).toLowerCase();
   const cited = specs.match(/(?<="\/subscriptions\/)[\da-f-]{36}(?=\/resourcegroups\/)/g) ?? [];
@@ -64,7 +67,7 @@ export async function validate(
     parsed,
     {},
   );
-  // Whether a value is stored for a placeholder is for the server to say.
+  // Only the server knows whether a value is stored for a placeholder, so report these as unchecked.
   const hidden = findings.filter(({ code }) => code === 'SecretValueMissing');
   const unknown = hidden.map(({ resource = '', path }) => ({
     resource,

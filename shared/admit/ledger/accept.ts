@@ -35,8 +35,8 @@ export interface Proposal {
   /** The same key with the same content is the same request. */
   idempotency?: { key: string; content: unknown };
   /**
-   * Checks the request against the table as it is now. The request is accepted only if no other has been in its
-   * namespaces since this began; else this runs again. So of two requests that race, the second sees all of the first.
+   * Checks the request against the table as it is now. If another request commits in these namespaces meanwhile, this
+   * is called again. So of two requests that race, the second sees all of the first.
    */
   prepare(): Promise<Checked>;
 }
@@ -45,9 +45,12 @@ export interface Checked {
   work: Work[];
   warnings: Finding[];
   review?: Review;
-  /** ARM ids that another namespace may be asking for too. Requests that name the same one here are put in order as well. */
+  /**
+   * ARM ids that another namespace may be requesting too. The request also commits on the head of each id's resource
+   * group, which orders it against such requests.
+   */
   contested: string[];
-  /** The check that costs most. It runs once the request is in order with all the others. */
+  /** The most expensive check. It runs only once every head that the request needs has been read. */
   confirm(): Promise<void>;
 }
 
@@ -61,7 +64,7 @@ export async function accept(ports: Ports, proposal: Proposal): Promise<string> 
   return inTurn(ports, namespaces, async () => ((await tryToAccept(ports, id, proposal, heads)) ? id : undefined));
 }
 
-/** False when another request got in first, or when the request needs more `heads`, which it has then added. */
+/** False if the attempt must be repeated: another request committed first, or this attempt added to `heads`. */
 async function tryToAccept(ports: Ports, id: string, proposal: Proposal, heads: Set<string>): Promise<boolean> {
   const { store, clock, random } = ports;
   const { bases, isTableNew } = await settleHeads(ports, [...heads]);
@@ -70,13 +73,13 @@ async function tryToAccept(ports: Ports, id: string, proposal: Proposal, heads: 
   const check = async (): Promise<Checked | undefined> => {
     const checked = await proposal.prepare();
     for (const armId of checked.contested) heads.add(groupHeadOf(armId));
-    // A head counts only if it was read before the check.
+    // A head detects a race only if it was read before the check, so start again with the added heads.
     if (heads.size > bases.size) return undefined;
     await checked.confirm();
     return checked;
   };
   const prepared = await check().catch(async (error: unknown) => {
-    // A request that was being applied meanwhile can show half of itself, and that is no ground for a refusal.
+    // The check may have seen a concurrent request half applied. If a head has moved, retry instead of refusing.
     if (!(error instanceof Refusal && (await isOvertaken(store, bases)))) throw error;
   });
   if (!prepared || (isTableNew && !(await createInstallation(store)))) return false;
@@ -112,8 +115,9 @@ async function storeChunks(
 ): Promise<{ header: Header; keys: string[] }> {
   const { store, clock, cipher } = ports;
   const now = clock.now();
-  // First a row that the sweep will find: it finishes the request if we die after the commit, and clears up if before.
-  // The sweep drops an entry whose row is not there, so the first is for when the row's write can no longer be on its way.
+  // First write a row that the sweep will find. If we die after the commit, the sweep finishes the request; if before,
+  // it removes the chunks. The sweep drops a schedule entry whose row is missing, so this entry is due only after the
+  // row's write can no longer be in flight.
   await scheduleSoon(ports, [requestKey(id)], now + WRITERS_GONE_MS);
   await updateRequestRow(store, id, (row) =>
     row?.accepted ? undefined : { due: AT_ONCE, touchedAt: now, namespaces },

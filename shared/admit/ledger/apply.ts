@@ -36,8 +36,8 @@ type Rows = Map<ObjectKey, Stored<ObjectRow> | undefined>;
 const FALLBACK_MS = 5 * SECOND_MS;
 
 /**
- * Writes a request to its objects, and may be run again from the start. Links go first, and each row after
- * those it depends on, so that a step which comes early never sees a dependency older than its own object.
+ * Writes a request to its objects. Safe to repeat from the start. Links are written first, and each row after its
+ * dependencies, so that an early step never sees a dependency at an older revision than its own object.
  */
 export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stamp): Promise<void> {
   const { store } = ports;
@@ -80,7 +80,8 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
   }
   const unbatched = new Set<Work>();
   for (const run of runsOf(work)) for (const each of await applyRun(store, run, rows, stamp)) unbatched.add(each);
-  // Another instance that is finishing this request got there first, so the edges above may have come too late.
+  // Another instance that is finishing this request may have written these rows first, and their steps may have dropped
+  // edges that we then wrote again. Report those edges as stale.
   await mapAll(
     fresh.filter((each) => unbatched.has(each)),
     ({ key, edges = [] }) => enqueue(ports, [key], reporting({ edges, locks: [] })),
@@ -91,7 +92,7 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
   const waiting = fresh.filter(({ key, waitsFor, movedFrom }) => waitsFor?.length && !movedFrom && !led.has(key));
   const parked = new Map(waiting.map((each) => [each.key, each]));
   const first = keys.filter((key) => !parked.has(key) && !led.has(key)).map((key) => ({ key }));
-  // A later request may take a leader's place before it has taken its batch along.
+  // Batch members get a delayed message, in case a later request replaces their leader before it has run the batch.
   const fallbacks = [...led].map((key) => ({ key, at: stamp.now + GATHERING_MS + FALLBACK_MS }));
   if (first.length + fallbacks.length > 0) await ports.queue.wake([...first, ...fallbacks]);
   await scheduleSoon(ports, keys);
@@ -112,7 +113,7 @@ function runsOf(work: readonly Work[]): Work[][] {
   return runs;
 }
 
-/** Answers the work that could not go in a transaction. */
+/** Returns the work that was written row by row because its transaction failed. */
 async function applyRun(store: Store, run: readonly Work[], rows: Rows, stamp: Stamp): Promise<Work[]> {
   const [first] = run;
   if (!first) return [];
@@ -123,19 +124,19 @@ async function applyRun(store: Store, run: readonly Work[], rows: Rows, stamp: S
     return value ? [{ work, row: value, etag: current?.etag }] : [];
   });
   const written = await writeObjects(store, writes);
-  // A step got to one of the rows first. The rest go singly, still in order.
+  // Another writer changed one of the rows, so its transaction failed. Write the rest singly, still in order.
   const rest = writes.slice(written).map(({ work }) => work);
   for (const work of rest) {
     await updateObject(store, work.key, (current) => {
       const next = applied(current, work, stamp);
-      // The row has changed since we chose whether to write its edges, so its first step writes them.
+      // The row has changed since we chose whether to write its edges, so have its first step write them.
       return next && isVacant(current) ? { ...next, progress: { ...next.progress, relink: true } } : next;
     });
   }
   return rest;
 }
 
-/** Both names change in one transaction, so that the resource is never without an object, nor has two. */
+/** Both rows of a rename change in one transaction, so that the resource always has exactly one object. */
 async function move(store: Store, work: Work, from: ObjectKey, stamp: Stamp): Promise<void> {
   for (let written = 0; written === 0;) {
     const [old, current] = await mapAll([from, work.key], (key) => readObject(store, key));
@@ -147,7 +148,10 @@ async function move(store: Store, work: Work, from: ObjectKey, stamp: Stamp): Pr
   }
 }
 
-/** A row that waits gets no message: its dependency will enqueue it, unless that was Ready before the row was there. */
+/**
+ * A new object that waits for a dependency gets no message, since the dependency enqueues it on becoming Ready. Enqueue
+ * those whose dependency became Ready before their row was written.
+ */
 async function sendOvertaken(ports: Ports, parked: readonly Work[]): Promise<void> {
   const awaited = groupBy(
     parked.flatMap(({ key, waitsFor = [] }) => waitsFor.map((other) => ({ key, other }))),
@@ -161,7 +165,7 @@ async function sendOvertaken(ports: Ports, parked: readonly Work[]): Promise<voi
   await enqueue(ports, overtaken.flat(), { urgency: (row) => (row.due === AT_ONCE ? 'now' : undefined) });
 }
 
-/** Objects of earlier requests that were waiting for one of these names to be declared. */
+/** Enqueues objects of earlier requests that were waiting for one of these names to be declared. */
 async function wakeByName(ports: Ports, namespaces: readonly string[], keys: ReadonlySet<ObjectKey>): Promise<void> {
   const snapshot = snapshotOf(ports.store, [...keys]);
   const names = [...keys].filter((key) => namespaces.includes(parseKey(key).namespace));

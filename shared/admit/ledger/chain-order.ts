@@ -2,7 +2,10 @@ import { locksOf } from '../../catalog/facts.ts';
 import type { ObjectKey } from '../../model/manifest.ts';
 import type { Work } from '../../state/index.ts';
 
-/** The work, with what has the most operations still to follow it first. Siblings follow one after the other. */
+/**
+ * Sorts the work so that the longest chain of dependent operations starts first. Siblings that share a lock count as a
+ * chain, since they run one at a time.
+ */
 export function longestChainFirst(work: readonly Work[]): Work[] {
   const following = new Map<ObjectKey, number>();
   const inTurn = new Map<string, number>();

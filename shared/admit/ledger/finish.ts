@@ -16,13 +16,15 @@ import {
 import { applyWork } from './apply.ts';
 import { FIRST_LOOK_MS, logNotListed } from './outcome.ts';
 
-/** For a commit that another request left on a head: it is applied if it was accepted, and else never will be. */
+/** Resolves a commit that another request left on a head: applies it if it was accepted, and otherwise aborts it. */
 export async function finishPending(ports: Ports, pending: Commit): Promise<void> {
   if (await decideCommit(ports.store, pending)) await finishAdmission(ports, pending);
   else await clearPending(ports.store, pending);
 }
 
-/** Applies an accepted request. Whoever finds one unfinished does this, so two may be at it at once. */
+/**
+ * Applies an accepted request. Any instance that finds the request unfinished calls this, so it may run twice at once.
+ */
 export async function finishAdmission(
   ports: Ports,
   committed: Commit,

@@ -1,4 +1,4 @@
-// Brings a namespace to where a request can be checked against it: indexed, and with no request half applied.
+// Prepares a namespace for checking a request: builds its index if needed, and finishes any half-applied request.
 import { mapAll } from '../../model/collections.ts';
 import type { Ports, Store, Stored } from '../../model/ports.ts';
 import {
@@ -56,7 +56,10 @@ async function settleHead({ store }: Ports, namespace: string, finish: Finish): 
   }
 }
 
-/** For objects that an earlier release stored, or a restore. The head says how far this has come, so anyone can go on. */
+/**
+ * Indexes one page of objects that an earlier release or a restore stored. The head records the position, so any
+ * instance can continue.
+ */
 async function indexPage(store: Store, namespace: string, { value: head, etag }: Stored<Head>): Promise<void> {
   const page = await pageOfRows(store, namespace, { after: head.indexedTo || undefined, limit: INDEXED_AT_ONCE });
   const rows = page.flatMap(({ row }) => row ?? []);

@@ -1,4 +1,5 @@
-// Steps keep no count for a request, so its end is found by looking: whenever it is read, and by its own step.
+// Steps keep no count for a request. Its outcome is computed from its objects: whenever the request is read, and by the
+// request's own step.
 import { mapAll } from '../../model/collections.ts';
 import type { Ports } from '../../model/ports.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../model/time.ts';
@@ -12,12 +13,15 @@ const LONGEST_RUNNING_PAUSE_MS = 2 * MINUTE_MS;
 
 type Accepted = NonNullable<RequestRow['accepted']>;
 
-/** Nothing waits for the lists. The request's own step looks again until they have it. */
+/** A failed write to the lists does not fail the request. The request's own step retries the write. */
 export function logNotListed({ telemetry }: Ports, requestId: string, error: unknown): void {
   telemetry.log('warn', 'request.notListed', { requestId, message: String(error).slice(0, 500) });
 }
 
-/** Answers the listed status of each namespace's part. `whole` saves reading the request again. */
+/**
+ * Updates the lists with the request's outcome, and returns its listed status in each namespace. `whole` saves reading
+ * the request again.
+ */
 export function noteOutcome(
   ports: Ports,
   id: string,
@@ -30,8 +34,9 @@ export function noteOutcome(
 }
 
 /**
- * Answers when to look again, if the listed status can still change. A look reads the request's objects, so each pause
- * grows with the request's age. A failed request goes on once it is mended, which can wait for the sweep.
+ * Lists the request's outcome, and returns when to check again if the status can still change. A check reads the
+ * request's objects, so the interval grows with the request's age. A failed request can still recover, but is left to
+ * the sweep.
  */
 export async function watchOutcome(
   ports: Ports,
@@ -42,7 +47,7 @@ export async function watchOutcome(
   let statuses: RequestStatus[];
   try {
     statuses = await noteOutcome(ports, id, accepted, whole);
-    // Whoever listed an outcome may have died before it asked for the notification to be sent.
+    // The instance that listed the outcome may have died before it scheduled the notification.
     if (ports.notifier && statuses.some((status) => status !== 'Running'))
       await mapAll(accepted.namespaces, (namespace) => requestDelivery(ports, namespace, ports.clock.now()));
   } catch (error) {

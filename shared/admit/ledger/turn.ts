@@ -1,4 +1,4 @@
-// Requests that share a namespace take turns in order of arrival, so that a slow one is not overtaken for ever.
+// Requests that share a namespace take turns in order of arrival, so that faster ones cannot starve a slow one.
 import { mapAll } from '../../model/collections.ts';
 import { Overloaded } from '../../model/overloaded.ts';
 import type { Ports } from '../../model/ports.ts';
@@ -17,7 +17,9 @@ const MOST_ATTEMPTS = 20;
 const TURN_MS = 50;
 const POLL = { leastMs: 10, mostMs: 3 * SECOND_MS };
 
-/** Runs `attempt` when no earlier request waits for these namespaces, and again for as long as it answers undefined. */
+/**
+ * Runs `attempt` once no earlier request is waiting for these namespaces, and repeats it while it returns undefined.
+ */
 export async function inTurn<T>(
   ports: Ports,
   namespaces: readonly string[],
@@ -38,7 +40,7 @@ export async function inTurn<T>(
   }
 }
 
-/** Writes the ticket, and renews it until the function that this answers is called. */
+/** Writes the ticket, and keeps renewing it. Returns a function that releases it. */
 async function hold({ store, clock, sleep }: Ports, ticket: Ticket): Promise<() => Promise<void>> {
   const renewUntil = clock.now() + LONGEST_HELD_MS;
   const write = (): Promise<void> => writeTicket(store, ticket, clock.now() + TICKET_MS);
@@ -70,7 +72,7 @@ async function waitForTurn(ports: Ports, ticket: Ticket, deadline: number): Prom
     if (ahead > MOST_AHEAD || clock.now() >= deadline) throw overloaded(ports, ahead);
     if (ahead < before) [before, movedAt] = [ahead, clock.now()];
     waitingIn = waitingIn.filter((_, at) => counts[at]);
-    // Those far back look seldom, and so do all while one request takes long.
+    // Poll less often when far back in the queue, or when the queue has not moved for a while.
     const pauseMs = POLL.leastMs + (ahead - 1) * TURN_MS + (clock.now() - movedAt) / 8;
     await sleep(Math.round(Math.min(pauseMs, POLL.mostMs)));
   }

@@ -32,7 +32,10 @@ const REPLY_BYTES = 160_000;
 
 type Accepted = NonNullable<RequestRow['accepted']>;
 
-/** A request's own step: it finishes an admission that a crash cut short, lists and replies each outcome, and expires. */
+/**
+ * A request's own step. It finishes an admission that a crash interrupted, lists each outcome and sends its reply, and
+ * finally removes the expired request.
+ */
 export async function watchRequest(ports: Ports, id: string, deliveredAt = 0): Promise<void> {
   const { store, clock } = ports;
   const stored = await readRequestRow(store, id);
@@ -53,7 +56,8 @@ export async function watchRequest(ports: Ports, id: string, deliveredAt = 0): P
       ? lookAgain(ports, id, row, stored.etag)
       : writeRequestRow(store, id, row, stored.etag)));
   }
-  // By now its deletions are done, and no slow writer of the entries that it outdated is left.
+  // By now the request's deletions are done, and no slow writer can still be writing the index entries that it made
+  // obsolete.
   await removeFromIndex(store, (await readSeries(store, id, accepted.attempt, 'outdated')).flat(), accepted.number);
   await expire();
 }
@@ -85,7 +89,7 @@ async function replyIfNews(
     return;
   }
 
-  // Of two messages that overlap only one replies. If that one dies, the next look replies instead.
+  // The ETag lets only one of two concurrent steps reply. If that step dies, the message scheduled here retries.
   const taken = await lookAgain(ports, id, { ...row, due: now + REPLYING_MS }, etag);
   if (!taken) return;
   const readable = readableRequest(view, (namespace) => reply.namespaces?.includes(namespace) ?? true);
@@ -93,25 +97,29 @@ async function replyIfNews(
   if (!sent) telemetry.log('error', 'request.replyFailed', { requestId: id, queue: reply.queue });
   if (!sent || view.status !== 'Failed') return void (await writeRequestRow(store, id, finished, taken));
 
-  // Written whatever the row says by now: if this reply was slow and came after a later outcome, that is sent again.
+  // Written regardless of the ETag: if this slow `Failed` reply arrived after a later outcome's reply, that outcome
+  // must be sent again.
   const due = clock.now() + FAILED_PAUSE.leastMs;
   await updateRequestRow(store, id, (current) => current && { ...current, replied: false, failedAt: now, due });
   await Promise.all([queue.wake([{ key: requestKey(id), at: due }]), scheduleSoon(ports, [requestKey(id)])]);
 }
 
-/** An eighth of the wait so far, so that the number of looks grows slowly and news is never very late. */
+/** An eighth of the wait so far, so that the number of checks grows slowly and a reply is never very late. */
 function pauseMs({ failedAt }: RequestRow, { createdAt }: Accepted, now: number): number {
   const { leastMs, mostMs } = failedAt === undefined ? RUNNING_PAUSE : FAILED_PAUSE;
   return Math.round(Math.min(mostMs, Math.max(leastMs, (now - (failedAt ?? createdAt)) / 8)));
 }
 
-/** The message goes first: after a crash between the two, a row that is not due would have none. Answers the new ETag. */
+/**
+ * Schedules the request's next step, and returns the new ETag. The message is sent first: in the other order, a crash
+ * could leave a row that is not due and has no message.
+ */
 async function lookAgain(ports: Ports, id: string, row: RequestRow, etag: string): Promise<string | undefined> {
   await ports.queue.wake([{ key: requestKey(id), at: row.due }]);
   return writeRequestRow(ports.store, id, row, etag);
 }
 
-/** The request, cut to fit a message. What went wrong comes first. */
+/** The request's view, truncated to fit in a queue message. Objects that are not Ready are kept first. */
 function summaryOf(view: RequestView): RequestView & { omitted?: number } {
   let room = REPLY_BYTES;
   const fits = (value: unknown): boolean => (room -= Buffer.byteLength(JSON.stringify(value))) > 0;

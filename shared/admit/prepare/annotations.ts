@@ -146,7 +146,7 @@ function readDependency({ metadata }: Manifest, item: string): ObjectKey | Remar
   return 'code' in kind ? kind : keyOf({ namespace: metadata.namespace, group: kind.group, kind: kind.kind, name });
 }
 
-/** What an object comes after without citing it in Azure: its `depends-on`, and the blueprints that it owns. */
+/** An object's dependencies that no ARM reference shows: its `depends-on`, and the blueprints that it owns. */
 export function declaredOrder(manifest: Manifest): ObjectKey[] {
   const written = annotationList(manifest, 'dependsOn')
     .map((item) => readDependency(manifest, item))
@@ -155,7 +155,7 @@ export function declaredOrder(manifest: Manifest): ObjectKey[] {
   return [...written, ...owned.map(keyOf)];
 }
 
-/** Where the manifest says that it comes after that object. */
+/** The place in the manifest that declares the dependency on `key`. */
 export function declaredOrderPath(manifest: Manifest, key: ObjectKey): Path {
   const owned = objectsNamedBy(manifest).find((ref) => keyOf(ref) === key);
   return (owned && pathNaming(owned.kind)) ?? annotationPath(ANNOTATIONS.dependsOn);

@@ -51,7 +51,7 @@ async function dataLostWith(admission: Admission, { row }: Entry): Promise<strin
   if (!(await isLeavingAzure(admission, row))) return undefined;
   const read = await readLive(armOf(ports, actorOf(row.manifest)), armId, templateOf(row.manifest).apiVersion);
   if (read.state === 'missing' && exists === false) return undefined;
-  // The step asks again before it deletes, so what cannot be read now is still not deleted unasked.
+  // The step checks again before it deletes, so data that cannot be read now is still not deleted without consent.
   return consult(ports, overlay, row, dataAtRisk(armId, read.state === 'found' ? read.body : {}));
 }
 

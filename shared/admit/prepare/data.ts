@@ -8,7 +8,7 @@ import { entryName, entryOfDestination, holderOf, isData, isSecret, openValue, s
 import type { Admission } from './declare.ts';
 import type { Entry, Overlay } from './overlay.ts';
 
-/** Each key of a ConfigMap or Secret has one source. */
+/** Records the keys that the request's objects export, and refuses a second producer for any key. */
 export async function registerOutputs(overlay: Overlay): Promise<void> {
   for (const entry of overlay.declared.filter(({ row, flawed }) => isResource(row.manifest) && !flawed)) {
     const { key, manifest } = entry.row;
@@ -35,12 +35,15 @@ export async function registerOutputs(overlay: Overlay): Promise<void> {
   }
 }
 
-/** Looks through the namespace for an object that is to write a value, but has not got that far. */
+/** Finds a stored object in the namespace that exports to this entry, even if it has not written the value yet. */
 export async function findProducer(overlay: Overlay, entry: string): Promise<ObjectKey | undefined> {
   return (await overlay.promiser(entry)) ?? overlay.promiser(entryName(holderOf(entry), EVERY_KEY));
 }
 
-/** Seals Secrets and drops copies of them. Leaves out the keys that an object exports, as `get -o yaml` prints those too. */
+/**
+ * Seals Secrets, and drops copies of their values from labels and annotations. Leaves out the keys that an object
+ * exports, since `get -o yaml` prints those too and its output may be applied again.
+ */
 export async function prepareData(admission: Admission): Promise<void> {
   const { overlay } = admission;
   for (const entry of overlay.declared.filter(({ row }) => isData(row.manifest))) {
@@ -65,7 +68,7 @@ export async function prepareData(admission: Admission): Promise<void> {
   for (const entry of overlay.declared) await dropCopies(admission, entry);
 }
 
-/** Labels and annotations are stored and shown in plain text. */
+/** Drops copies of secret values from labels and annotations, which are stored and shown in plain text. */
 async function dropCopies({ overlay, ports }: Admission, { row, stored, flawed }: Entry): Promise<void> {
   const { labels, annotations } = row.manifest.metadata;
   // A blueprint writes its parts' labels itself, and finds them again by those.
@@ -78,7 +81,7 @@ async function dropCopies({ overlay, ports }: Admission, { row, stored, flawed }
 function sealed({ overlay, ports }: Admission, entry: Entry, name: string, base64: string): string {
   const before = textAt(entry.stored?.manifest.data, name);
   const context = entryName(entry.row.key, name);
-  // A placeholder keeps its value, sealed anew so that an old key can be retired.
+  // The `HIDDEN` placeholder keeps the stored value, which is sealed again so that an old key can be retired.
   const value = base64 === HIDDEN ? before && openValue(ports.cipher, context, before) : base64;
   if (value !== undefined) return sealValue(ports.cipher, context, value, before, ports.random.uuid());
   if (before === undefined) {

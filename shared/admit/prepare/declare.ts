@@ -28,14 +28,17 @@ import type { Entry, Overlay } from './overlay.ts';
 export type Options = Pick<Submission, 'stack' | 'prune' | 'takeOver' | 'allowDelete'> &
   Partial<Pick<Submission, 'caller'>>;
 
-/** One request on its way in. */
+/** The context for checking one request. */
 export interface Admission {
   ports: PreviewPorts & Pick<Ports, 'random'>;
   overlay: Overlay;
   options: Options;
 }
 
-/** No step has seen this revision, so nothing in a request counts as Ready. The real number comes with the commit. */
+/**
+ * A placeholder revision until the commit assigns the real one. No step has seen it, so no object in the request counts
+ * as Ready.
+ */
 export const UNNUMBERED = -1;
 
 /** Lays one manifest over what is stored. */
@@ -77,7 +80,10 @@ export async function declare(
   return entry;
 }
 
-/** A stack joins those that declare a resource group already. With `takeOver` it takes the place of a single one. */
+/**
+ * The object's stacks after this request. A new stack is added to those that already declare a resource group. With
+ * `takeOver`, it replaces the old stack if there is only one.
+ */
 function stacksAfter(stored: ObjectRow | undefined, options: Options): Pick<ObjectRow, 'stack' | 'otherStacks'> {
   const { stack, takeOver } = options;
   const before = stored ? stacksOf(stored) : [];
@@ -102,7 +108,7 @@ export function checkStack({ overlay, options }: Admission, entry: Entry): void 
   });
 }
 
-/** Sealing a Secret again changes its text, but not the revisions of its values. */
+/** Compares Secrets by the revisions of their values, since sealing a value again changes its ciphertext. */
 export function sameManifest(a: Manifest, b: Manifest): boolean {
   const meaning = (manifest: Manifest): string => {
     const sealed = isSecret(keyOf(refOf(manifest))) ? Object.entries(manifest.data ?? {}) : undefined;
@@ -115,7 +121,10 @@ export function sameManifest(a: Manifest, b: Manifest): boolean {
   return meaning(a) === meaning(b);
 }
 
-/** Once every manifest is final. A blueprint changes with its parts, also when only its inputs were edited. */
+/**
+ * Call this once every manifest is final. A blueprint gets a new generation when any of its parts changes, even if only
+ * its inputs were edited.
+ */
 export function countGenerations(overlay: Overlay): void {
   const isBlueprint = ({ row }: Entry): boolean => row.parts !== undefined;
   const partChanged = (key: ObjectKey): boolean => (overlay.entries.get(key)?.action ?? 'unchanged') !== 'unchanged';

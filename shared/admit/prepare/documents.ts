@@ -16,7 +16,10 @@ import { describeOthers, nothingToBuild, readOwnKinds, refusingSkipped } from '.
 import { withUnrendered } from './unrendered.ts';
 
 export interface Parsed {
-  /** Those to store. One with `flawed` set has errors, and is kept so that what cites it is judged fairly. */
+  /**
+   * The documents to store. A `flawed` one has errors, but is kept so that references to it are not reported as
+   * undeclared.
+   */
   documents: (Document & { flawed: boolean })[];
   /** Kubernetes objects that are left out. */
   others: Heading[];
@@ -24,7 +27,7 @@ export interface Parsed {
   status?: 400 | 413;
 }
 
-/** Everything that the text alone can show. */
+/** Parses a submission, and runs every check that needs neither the table nor Azure. */
 export function parseSubmission({
   body,
   namespace,
@@ -62,7 +65,8 @@ export function parseSubmission({
 }
 
 function withoutQuotedSecrets(finding: Finding, secrets: readonly string[]): Finding {
-  // This one quotes nothing, and its own words may well be someone's password.
+  // This finding quotes no value. Redacting it could garble its fixed text, which may happen to contain someone's
+  // password.
   if (finding.code === 'InlineSecret') return finding;
   return {
     ...finding,
@@ -75,7 +79,7 @@ function bound(document: Document): Omit<Document, 'manifest'> {
   return { lineOf: (path) => document.lineOf(path), sourceOf: (path) => document.sourceOf(path) };
 }
 
-/** Without a manifest, there is nothing to store. */
+/** Returns no `manifest` for a document that is not to be stored. */
 export function checkOne(document: Document): { manifest?: Manifest; findings: Finding[] } {
   const { group, kind } = refOf(document.manifest);
   const role = roleOf(group, kind);

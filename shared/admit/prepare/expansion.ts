@@ -20,7 +20,7 @@ interface Round {
   /** The request's documents whose stored objects are parts. */
   copies: Map<ObjectKey, Document>;
   isDropped: IsDropped;
-  /** Blueprints whose stored parts another may take: they are expanded again, or pruned. */
+  /** Blueprints that this request expands again or prunes. Another blueprint may take over their stored parts. */
   restated: Set<ObjectKey>;
 }
 
@@ -54,7 +54,7 @@ export async function expandBlueprints(
     for (const blueprint of blueprints) leftovers.push(...(await expandOne(round, blueprint)));
   }
   await declareFormerParts(admission, copies, isDropped);
-  // Only now is it known which of them have been taken.
+  // Only after all are expanded is it known which leftover parts another blueprint or document has taken over.
   for (const each of leftovers) removeLeftovers(admission, each);
   // An object whose owner is a part was placed before that owner had an id.
   const unplaced = overlay.declared.filter(({ row }) => isResource(row.manifest) && row.progress.armId === undefined);
@@ -125,7 +125,7 @@ async function expandOne(round: Round, blueprint: Entry): Promise<Leftovers[]> {
       origin: lifeOf(part)?.origin,
     })),
   };
-  // Its own parts are what is being worked out, not other objects that manage the same resources.
+  // Hide the blueprint's own stored parts, or it would take them for other objects that already manage its resources.
   const answers = lookups(ports, actorOf(row.manifest), overlay);
   const declared: typeof answers.declared = async (id) => {
     const manager = await overlay.claimant(id);
@@ -143,7 +143,10 @@ async function expandOne(round: Round, blueprint: Entry): Promise<Leftovers[]> {
   return [{ blueprint, former: before.filter(({ key }) => !row.parts?.includes(key)), released: release.map(keyOf) }];
 }
 
-/** A part that its blueprint lets go of, and that the request declares in its own words, goes on as an object by itself. */
+/**
+ * A part becomes a standalone object if its blueprint no longer makes it and the request declares it with a different
+ * manifest.
+ */
 async function declareFormerParts(
   admission: Admission,
   copies: Map<ObjectKey, Document>,
@@ -192,7 +195,7 @@ async function declarePart(round: Round, blueprint: Entry, part: Document): Prom
   return [await declare(admission, { ...part, manifest, flawed: findings.some(isError) }, blueprint.row.key)];
 }
 
-/** Whether a part may have that name. A stored object that has it goes on as the part, with its resource. */
+/** Whether a part may take this key. If so, a stored object with the key becomes the part, and keeps its resource. */
 async function isFree(
   { admission: { overlay, options }, isDropped, restated }: Round,
   key: ObjectKey,
@@ -203,7 +206,10 @@ async function isFree(
   return other.partOf ? restated.has(other.partOf) : isDropped(other);
 }
 
-/** `get -o yaml` prints parts with the rest. Unchanged they are passed over; an edit would be lost, so it is refused. */
+/**
+ * `get -o yaml` prints parts too, so a request may contain them. An unchanged part is ignored. An edited one is
+ * refused, since the edit would be lost.
+ */
 export async function refuseEditedParts(overlay: Overlay, copies: Map<ObjectKey, Document>): Promise<void> {
   for (const [key, document] of copies) {
     const stored = await overlay.stored.row(key);

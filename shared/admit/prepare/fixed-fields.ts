@@ -16,7 +16,10 @@ import { lifeOf, type ObjectRow } from '../../state/index.ts';
 import type { Admission } from './declare.ts';
 import type { Entry } from './overlay.ts';
 
-/** Refuses changes to fixed fields, but for those that a replacement makes and has room for. */
+/**
+ * Refuses changes to immutable fields, unless the resource may be replaced to make the change and the replacement
+ * passes its checks.
+ */
 export async function checkFixedFields(
   { ports, overlay }: Admission,
   entry: Entry,
@@ -55,7 +58,7 @@ async function changedFixedFields(
   );
 }
 
-/** With the place in `wanted` that it is about. */
+/** The finding for a change to an immutable field, with the field's path in `wanted`. */
 export function fixedFieldChanged(change: Change, row: ObjectRow, located: Located): Remark & { path: Path } {
   return {
     code: 'FixedFieldChanged',

@@ -1,4 +1,5 @@
-// Guards that are written where nothing would obey them. Each is refused: its author believes that it holds.
+// Refuses guards, such as `protect`, that are misspelt or misplaced and would have no effect. Their author would
+// otherwise believe that the resource is protected.
 import { embedsResources, roleOf } from '../../blueprints/roles.ts';
 import { findingAt, type Finding, type Remark } from '../../model/finding.ts';
 import { isObject, type Json, type Path } from '../../model/json.ts';
@@ -10,14 +11,20 @@ type Placed = [path: Path, remark: Remark];
 
 const KNOWN: string[] = Object.values(ANNOTATIONS);
 const DOMAINS = KNOWN.map((name) => partsOf(name).domain);
-/** What follows the domain, for each annotation. A policy's value is sometimes taken for its name. */
+/**
+ * Our annotations, by the part of the name after the domain. Policy values are included, since people mistake them for
+ * names.
+ */
 const BY_ENDING = new Map([
   ...KNOWN.map((name) => [partsOf(name).ending, name] as const),
   ['detachondelete', ANNOTATIONS.policy],
   ['detach', ANNOTATIONS.policy],
   ['skip', ANNOTATIONS.policy],
 ]);
-/** These are plain even with no domain. `subscription` or `ignore` alone may well be the user's own. */
+/**
+ * These clearly mean our annotations even without a domain. A bare `subscription` or `ignore` may well be the user's
+ * own key.
+ */
 const PLAIN_ENDINGS = ['protect', 'reconcilepolicy', 'detachondelete', 'skipapiserverlbmanagement'];
 
 /** Other tools' ways to say "do not delete this", and the values that say so. */
@@ -43,13 +50,13 @@ export function checkIgnoredGuards(document: Document): Finding[] {
   return placed.map(([path, remark]) => findingAt(document, path, remark));
 }
 
-/** The annotation that a key is, or is a slip for: in its letters, its punctuation or its domain. */
+/** The annotation that a key names, allowing for mistakes in spelling, punctuation or domain. */
 export function annotationMeantBy(key: string): string | undefined {
   const { domain, ending } = partsOf(key);
   if (domain === '') {
     return PLAIN_ENDINGS.includes(ending) ? BY_ENDING.get(ending) : KNOWN.find((name) => lettersOf(name) === ending);
   }
-  // Cluster API has many keys of its own, so only a slip of the one that we read counts there.
+  // Cluster API has many keys of its own, so in its domain only a misspelling of the one that we read counts.
   const home = domain.includes('plumbline') ? 'plumblinedev' : nearest(domain, DOMAINS);
   const meant = home && BY_ENDING.get(nearest(ending, BY_ENDING.keys()) ?? '');
   const isClusterApis = home === partsOf(ANNOTATIONS.skipApiServerLb).domain;
@@ -72,7 +79,10 @@ function* inLabels({ metadata }: Manifest): Generator<Placed> {
   }
 }
 
-/** Tags, an `ArmResource`'s body and Cluster API's objects take any key. One with no domain is Azure's own there. */
+/**
+ * Tags, an `ArmResource`'s body and Cluster API's objects accept any key, so a misplaced annotation passes their
+ * schema. A key with no domain is taken to be an ordinary Azure field.
+ */
 function* inSpec(value: Json | undefined, path: Path): Generator<Placed> {
   if (Array.isArray(value)) for (const [at, item] of value.entries()) yield* inSpec(item, [...path, at]);
   if (!isObject(value)) return;
@@ -100,7 +110,10 @@ function* onWrongKind(manifest: Manifest): Generator<Placed> {
   }
 }
 
-/** Not obeyed in silence either: for ASO they keep the Kubernetes object, which may mean protect or detach here. */
+/**
+ * Another tool's guard is refused instead of silently obeyed. With ASO it keeps the Kubernetes object, which here could
+ * mean either protect or detach.
+ */
 function* ofOtherTools(manifest: Manifest): Generator<Placed> {
   const { group, kind } = refOf(manifest);
   if (isData(manifest) || roleOf(group, kind) === 'input') return;

@@ -1,4 +1,5 @@
-// Order around management locks. A lock refuses our own calls too, so it is made last and lifted first.
+// Orders a request around Azure management locks. A lock blocks our own calls too, so it is created last and deleted
+// first.
 import { factsOf } from '../../catalog/facts.ts';
 import { fixedChanges, inlineIds } from '../../diff/index.ts';
 import { armIdOf, isWithin } from '../../model/arm-id.ts';
@@ -62,9 +63,10 @@ async function takesDeletion(overlay: Overlay, row: ObjectRow): Promise<boolean>
 export function liftLocksFirst(overlay: Overlay): void {
   const leaving = leavingIn(overlay);
   for (const lock of leaving.filter(isLock)) {
-    // What says that it comes after the lock must go before it, and the two would wait for each other.
+    // An object that depends on the lock must be deleted before it. If that object also waited for the lock, they would
+    // deadlock.
     if (leaving.some(({ progress }) => progress.holds.includes(targetOf(lock)))) continue;
-    // Nor can anything around the lock be deleted, since that would take the lock along.
+    // An ancestor of the lock's scope must wait too: Azure refuses to delete it, since that would delete the lock.
     const around = leaving.filter((row) => !isLock(row) && isWithin(scopeOf(lock), targetOf(row)));
     for (const row of [...coveredAmong(leaving, lock), ...around])
       row.deleting &&= { ...row.deleting, after: unique(row.deleting.after ?? [], [lock.key]) };
@@ -80,7 +82,10 @@ function waitForDeletion(row: ObjectRow, others: readonly ObjectRow[]): void {
   if (keys.length > 0) row.replaces = unique(row.replaces ?? [], keys);
 }
 
-/** Only its own namespace's: an object of another team that never comes up must not leave the scope unlocked. */
+/**
+ * The stored objects in the lock's scope, from the lock's own namespace only. Otherwise another team's object that
+ * never becomes Ready would keep the lock from being created.
+ */
 async function storedBeside(overlay: Overlay, lock: ObjectRow): Promise<ObjectRow[]> {
   const { namespace } = parseKey(lock.key);
   const keys = (await overlay.stored.claimingWithin(scopeOf(lock))).filter(

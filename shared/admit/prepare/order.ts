@@ -42,7 +42,8 @@ export async function link(overlay: Overlay, namespaces: Namespaces): Promise<vo
     if ((await needsOf(overlay, row)).some(({ state }) => state === 'valueless')) overlay.forget(row.key);
     const needs = await needsOf(overlay, row);
     for (const target of targetsOf(needs)) overlay.cite(target, row.key);
-    // Until its producer has written the value, nothing stored says who that will be.
+    // Until the producer has written the value, no stored row names the producer, so record it as an implied
+    // dependency.
     const awaited = await mapAll(needs, async ({ state, entry }) =>
       state === 'valueless' && entry ? (await overlay.output(entry))?.producer : undefined,
     );
@@ -136,7 +137,10 @@ async function managersOf(overlay: Overlay, ids: readonly string[]): Promise<Obj
   return (await mapAll(ids, (id) => overlay.claimant(id))).filter((row) => row !== undefined);
 }
 
-/** The objects that read what the sources export, and those of the request that give its value themselves. */
+/**
+ * The objects that read what `sources` export, and the request's objects that give the same value of `property`
+ * literally.
+ */
 async function copiersOf(overlay: Overlay, sources: ObjectRow[], type: string, property: string): Promise<ObjectKey[]> {
   const values = sources.map(({ progress }) => textAt(progress.azure, property));
   const ofType = overlay.declared.filter(({ row }) => hasType(row.progress.armId ?? '', type));
@@ -147,7 +151,10 @@ async function copiersOf(overlay: Overlay, sources: ObjectRow[], type: string, p
   return [...(await mapAll(sources, (row) => readersOf(overlay, row))), ...copying].flat();
 }
 
-/** An object that was stored before its producer is known only by the ConfigMap or Secret that it reads. */
+/**
+ * Finds readers through the ConfigMap or Secret that they cite, since one that was stored before its producer has no
+ * edge to the producer.
+ */
 async function readersOf(overlay: Overlay, producer: ObjectRow): Promise<ObjectKey[]> {
   if (overlay.entries.get(producer.key)?.flawed) return [];
   const entries = destinationsOf(producer.manifest).map((to) => entryOfDestination(producer.manifest, to));

@@ -1,5 +1,5 @@
-// Folders hold an application's Kubernetes objects beside its Azure ones. Those are skipped, but nothing that may have
-// been meant for Azure: in doubt a document is read, and refused as an unknown kind.
+// A folder may hold an application's Kubernetes objects beside its Azure ones. The Kubernetes objects are skipped. A
+// document that may have been meant for Azure is never skipped: it is read, and refused as an unknown kind.
 import { distance } from 'fastest-levenshtein';
 import { roleOf } from '../../blueprints/index.ts';
 import { readManifests, type Heading, type Reading } from '../../manifest/read.ts';
@@ -17,7 +17,7 @@ const CORE_KINDS = new Set(
 );
 /** Kubernetes allows no other group without a dot. */
 const BUILT_IN_GROUPS = ['apps', 'batch', 'autoscaling', 'policy', 'extensions'];
-/** Also ASO v1's, Crossplane's and ARM's own spellings. */
+/** Also matches the groups of ASO v1 and Crossplane, and ARM's provider names. */
 const AZURE_GROUP = /azure|^microsoft\.|plumbline|(^|\.)cluster\.x-k8s\.io$/i;
 /** Azure's add-ons that are configured within the cluster. */
 const IN_CLUSTER_GROUP =
@@ -31,7 +31,7 @@ const MOST_LISTED = 30;
 const OUR_GROUPS = unique(ALL_KINDS.map(({ group }) => group)).filter(Boolean);
 const OUR_KINDS = new Set(ALL_KINDS.map(({ kind }) => kind.toLowerCase()));
 
-/** The documents that are Plumbline's to judge, and the headings of the others. */
+/** Reads the documents that Plumbline must check, and only the headings of the skipped ones. */
 export function readOwnKinds(body: string | object, namespace: string | undefined): Reading {
   return readManifests(body, { namespace, isOther });
 }
@@ -41,13 +41,16 @@ function isOther({ apiVersion, kind, hasInSpec }: Heading): boolean {
   if (ASO_VERSION.test(apiVersion) || ASO_FIELDS.some(hasInSpec)) return false;
   if (group === '') return apiVersion === 'v1' && CORE_KINDS.has(kind);
   if (!group.includes('.')) return BUILT_IN_GROUPS.includes(group) && !isOurKind(kind, hasInSpec);
-  // That one makes an Application Gateway for Containers.
+  // An `ApplicationLoadBalancer` creates an Application Gateway for Containers in Azure, so it is not skipped.
   if (IN_CLUSTER_GROUP.test(group)) return kind !== 'ApplicationLoadBalancer' && !isOurKind(kind, hasInSpec);
   const isMisspelt = OUR_GROUPS.some((known) => distance(known, group.toLowerCase()) <= MAX_TYPO_DISTANCE);
   return !AZURE_GROUP.test(group) && !isMisspelt && !roleOf(group, kind) && !isOurKind(kind, hasInSpec);
 }
 
-/** Many operators have a `Cluster`, a `Database` or a `Policy` too, so a plain word needs more to go by. */
+/**
+ * Many operators have a `Cluster`, a `Database` or a `Policy` too, so a generic kind counts as ours only if its spec
+ * has a `location`.
+ */
 function isOurKind(kind: string, hasInSpec: Heading['hasInSpec']): boolean {
   const isOursAlone = /^(Azure|ArmResource$|ResourceGroup$|ConfigMap$)/.test(kind);
   return OUR_KINDS.has(kind.toLowerCase()) && (isOursAlone || hasInSpec('location'));
@@ -72,7 +75,10 @@ export function describeOthers({ others, documents }: Reading): Finding[] {
   return [...guards, { severity: 'warning', code: SKIPPED, line: skipped[0]?.line, message, fix }];
 }
 
-/** ASO lets a namespace's policy stand for its objects'. Here it would guard nothing. */
+/**
+ * In ASO a Namespace's policy applies to its objects. Plumbline does not read it, so it is refused unless each object
+ * has its own.
+ */
 function checkGuards({ name, line, annotations }: Heading, documents: readonly Document[]): Finding[] {
   const inside = (): Document[] =>
     documents.filter(({ manifest }) => manifest.metadata.namespace === name && manifest.spec);
@@ -92,7 +98,7 @@ function checkGuards({ name, line, annotations }: Heading, documents: readonly D
     }));
 }
 
-/** For `strict`. */
+/** Under `strict`, turns the warning about skipped documents into an error. */
 export function refusingSkipped(finding: Finding): Finding {
   if (finding.code !== SKIPPED) return finding;
   return { ...finding, severity: 'error', fix: 'Leave that out of the request, or send it without strict (--strict).' };
@@ -108,7 +114,10 @@ export function nothingToBuild(kinds: readonly string[]): Finding {
   };
 }
 
-/** A skipped document may be the stored object under a wrong apiVersion, or a `SealedSecret` in place of its Secret. */
+/**
+ * Refuses to prune an object if a skipped document has its name. That document may be the same object with a wrong
+ * apiVersion, or a `SealedSecret` in place of its Secret.
+ */
 export function refusePruningSkipped(overlay: Overlay, others: readonly Heading[]): void {
   const custom = others.filter(({ apiVersion }) => apiVersion !== 'v1');
   const byName = groupBy(custom, ({ namespace, name }) => `${namespace}/${name}`);

@@ -23,15 +23,15 @@ import {
 export interface Entry {
   /** The object as it would be stored, with the id that it would have. */
   row: ObjectRow;
-  /** As it is stored now, if it is; for a move, under its old name. */
+  /** The object's stored row, if any. For a rename, the row under the old name. */
   stored: ObjectRow | undefined;
   action: RequestResource['action'];
   /** Absent for a removal. A blueprint's part has the blueprint's line. */
   document?: Document;
   flawed?: boolean;
-  /** Why a removal may not be what the request meant: the end of a sentence. */
+  /** Why this removal needs explicit consent. The text completes the sentence "… would be deleted, and". */
   needsConsent?: string;
-  /** The object whose declaration of a shared group was in force, and differs from this one. */
+  /** For a shared group: the object whose differing declaration was in force before this one. */
   overrides?: ObjectRow;
 }
 
@@ -44,7 +44,10 @@ export class Overlay implements Directory {
   /** The request's claims, by lower-case id, and its outputs, by entry. */
   readonly claims = new Map<string, ObjectKey>();
   readonly outputs = new Map<string, { producer: ObjectKey; value?: string }>();
-  /** Producers that export a whole map, whose keys only its value will tell, by ConfigMap or Secret. */
+  /**
+   * By ConfigMap or Secret, the producer that exports a whole map to it. The map's keys are unknown until it is
+   * exported.
+   */
   readonly mapOutputs = new Map<ObjectKey, ObjectKey>();
   /** Stored objects outside the request that must now come after some in it. */
   readonly reordered = new Map<ObjectKey, ObjectKey[]>();
@@ -123,7 +126,7 @@ export class Overlay implements Directory {
     );
   }
 
-  /** The stored object that is to write a value, though it may not have got that far. */
+  /** The stored object outside the request that exports to this entry, even if it has not written the value yet. */
   async promiser(entry: string): Promise<ObjectKey | undefined> {
     const key = await this.#promised(entry);
     return key === undefined || this.entries.has(key) || this.vacated.has(key) ? undefined : key;
@@ -138,7 +141,7 @@ export class Overlay implements Directory {
     index(this.#citing, target, key);
   }
 
-  /** Remembered until `forget`. */
+  /** Cached until `forget` is called. */
   resolve(row: ObjectRow): Promise<Resolved> {
     const resolved = this.#resolved.get(row.key) ?? resolve(this, row);
     this.#resolved.set(row.key, resolved);
@@ -157,19 +160,21 @@ export class Overlay implements Directory {
     const message = `${finding.message} It is a part of ${whole}.`;
     const canBeReplaced = finding.fix?.includes(ANNOTATIONS.onFixedChange);
     if (finding.code !== 'FixedFieldChanged' || canBeReplaced) return void this.findings.push({ ...finding, message });
-    // One edit, such as a new region, moves every part, and one of them tells enough.
+    // One edit, such as a new region, changes an immutable field in every part. Report it once for each blueprint.
     if (this.#unmovable.has(row.partOf)) return;
     this.#unmovable.add(row.partOf);
     const fix = `Restore the old value in ${whole}, or declare a new one under another name and delete this one.`;
     this.findings.push({ ...finding, message, fix });
   }
 
-  /** What is stored of such an object no longer counts: the request says it anew. */
+  /**
+   * Whether the request redeclares or renames the object, so that its stored claims, edges and outputs no longer count.
+   */
   #isRestated(key: ObjectKey): boolean {
     return this.vacated.has(key) || this.entries.get(key)?.document !== undefined;
   }
 
-  /** Stored objects first: where objects compete for room, the newcomer is the one at fault. */
+  /** Stored objects come first, so that a clash, such as overlapping ranges, is reported on the new object. */
   #overlaid(stored: ObjectKey[], own: ObjectKey[] = []): ObjectKey[] {
     const [old, added] = [new Set(stored), new Set(own)];
     const kept = stored.filter((key) => added.has(key) || !this.#isRestated(key));

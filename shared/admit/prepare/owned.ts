@@ -7,7 +7,7 @@ import { keyOf, labelOf, type ObjectKey } from '../../model/manifest.ts';
 import { detaches, listLiveRows, willDelete, type ObjectRow } from '../../state/index.ts';
 import type { Overlay } from './overlay.ts';
 
-/** As with an owner in Azure, what another stack declares stays. */
+/** The objects that a Cluster or a MachinePool owns. As with an Azure owner, objects of another stack are left out. */
 export async function ownedRows(overlay: Overlay, { manifest, stack }: ObjectRow): Promise<ObjectRow[]> {
   const named = await mapAll(objectsNamedBy(manifest), (ref) => overlay.stored.row(keyOf(ref)));
   const candidates = await mapAll(memberKindsOf(manifest), ({ group, kind }) =>
@@ -17,7 +17,7 @@ export async function ownedRows(overlay: Overlay, { manifest, stack }: ObjectRow
   return [...named, ...members].flatMap((row) => (row && (row.stack ?? stack) === stack ? [row] : []));
 }
 
-/** The rows with all that they own and the parts of those, each after what it stands for. */
+/** The rows, with their parts and all that they own, recursively. Each row comes after its parts and what it owns. */
 export async function withAllBelow(overlay: Overlay, rows: readonly ObjectRow[]): Promise<ObjectRow[]> {
   const below = await mapAll(rows, async (row) => {
     const parts = await mapAll(row.parts ?? [], (key) => overlay.stored.row(key));
@@ -29,7 +29,10 @@ export async function withAllBelow(overlay: Overlay, rows: readonly ObjectRow[])
   return [...below.flat(), ...rows];
 }
 
-/** Deleting a Cluster whose ManagedCluster stays in Azure is no wish to delete the nodes that run its workloads. */
+/**
+ * If a Cluster is deleted but its ManagedCluster stays in Azure, deleting the node pools needs consent: they still run
+ * its workloads.
+ */
 export function guardPartsOfWhatStays(overlay: Overlay, named: ReadonlySet<ObjectKey>): void {
   for (const entry of overlay.entries.values()) {
     const { row, stored } = entry;

@@ -11,7 +11,10 @@ import { mayShare } from './sharing.ts';
 
 export const ANY_SUBSCRIPTION = '00000000-0000-0000-0000-000000000000';
 
-/** Whether the request takes a stored object's name away, so that its resource can go on under another. */
+/**
+ * Whether a stored object that the request lacks counts as dropped, so that a new object with the same ARM id is a
+ * rename of it.
+ */
 export type IsDropped = (row: ObjectRow) => boolean;
 
 /** Works out the ARM id of each entry, and who manages it. */
@@ -24,7 +27,7 @@ export async function place(admission: Admission, entries: readonly Entry[], isD
     return (await admission.overlay.row(key))?.progress.armId;
   };
   for (const { row } of resources) await idAt(row.key);
-  // Where objects share a group, the one that manages it goes on doing so.
+  // Where objects share a group, the current claim holder claims first, so that it keeps the claim.
   const isManaging = ({ row }: Entry): number => Number(row.progress.claimed ?? false);
   for (const entry of resources.toSorted((a, b) => isManaging(b) - isManaging(a)))
     await claim(admission, entry, isDropped);
@@ -40,7 +43,10 @@ export function templateIfAny({ row, flawed }: Entry): Template | undefined {
   }
 }
 
-/** For an object whose owner has no id yet, so that it can still be checked and shown. Most groups keep their name. */
+/**
+ * A best guess at the id of an object whose owner has no id yet, so that it can still be checked and shown. It assumes
+ * that a group's Azure name is its object's name.
+ */
 export function likelyIdOf(template: Template, subscription = ANY_SUBSCRIPTION): string {
   const { owner, armType } = template;
   const root = `/subscriptions/${subscription}`;
@@ -121,7 +127,7 @@ async function claim({ overlay, options, ports }: Admission, entry: Entry, isDro
   const { row } = entry;
   const id = row.progress.armId;
   if (id === undefined || isReadOnly(row.manifest)) return;
-  // It is refused for leaving its scopes, and the caller must not learn who manages the id.
+  // `checkScopes` refuses this object. Report no conflict, since the caller must not learn who manages the id.
   if (!inScopes(id, ports.namespaces.scopesOf(row.manifest.metadata.namespace))) return;
   const rival = await overlay.claimant(id);
   if (rival && rival.key !== row.key) {

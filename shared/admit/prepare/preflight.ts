@@ -63,7 +63,7 @@ async function checkEntry(admission: Admission, entry: Entry, answers: Answers):
   if (action === 'unchanged' && row.progress.appliedDigest !== undefined && row.progress.state.phase === 'Ready')
     return NOTHING;
   const resolved = await overlay.resolve(row);
-  // It is refused for leaving its scopes, and a check's message could reveal resources outside them.
+  // `checkScopes` refuses this object. Skip the checks, whose messages could reveal resources outside its scopes.
   if (outOfReach(row.manifest, resolved, ports.namespaces.scopesOf(namespace)).length > 0) return NOTHING;
 
   const placed = resolved.id !== undefined;
@@ -88,7 +88,7 @@ async function checkEntry(admission: Admission, entry: Entry, answers: Answers):
   return { ...found, problems: [...fixed, ...problems] };
 }
 
-/** A field that could not be read is missing from the body, and a complaint about that would only mislead. */
+/** An invalid field is missing from a flawed manifest's body, so report only problems with values that are present. */
 function isAboutAValue({ path }: Problem, { wanted }: Located): boolean {
   return ['string', 'number'].includes(typeof valueAt(wanted, ...path));
 }

@@ -65,7 +65,7 @@ export async function prepare(
   await place(admission, given, isDropped);
   await expandBlueprints(admission, copies, isDropped);
   await refuseEditedParts(overlay, copies);
-  // A document that could not be read may be the very object that pruning would take for dropped.
+  // Do not prune after a parse error: the unreadable document may declare an object that would then look dropped.
   if (options.prune && !parsed.findings.some(isError)) await prune(admission, namespacesOf(parsed));
   refusePruningSkipped(overlay, parsed.others);
   await registerOutputs(overlay);
@@ -151,7 +151,7 @@ export function refuseOnErrors(findings: readonly Finding[]): void {
   const errors = findings.filter(isError);
   if (errors.length === 0) return;
   const codes = errors.map(({ code }) => code);
-  // A refusal is final, and this will pass: the caller, or the queue, is to try again.
+  // A `Refusal` is final, but this failure is transient. Throw a plain error, so that the caller or the queue retries.
   if (codes.every((code) => code === 'AzureUnreadable'))
     throw new Error(errors.map(({ message }) => message).join(' '));
   const status: RefusalStatus = codes.includes('ScopeDenied')

@@ -15,7 +15,7 @@ import { needsOf } from './order.ts';
 const MOST_SUGGESTIONS = 50;
 const MOST_CANDIDATES = 100;
 
-/** Names that lead nowhere, or to something that is going. */
+/** Reports references to objects that are not declared or are being deleted, and to keys that have no value. */
 export async function checkNames(overlay: Overlay): Promise<void> {
   const storedLike = memoized(async (start) => {
     const { namespace } = parseKey(start);
@@ -43,7 +43,7 @@ export async function checkNames(overlay: Overlay): Promise<void> {
   }
 }
 
-/** Objects outside the request that know a renamed one by its old name. */
+/** Warns of objects outside the request that still refer to a renamed object by its old name. */
 async function reportStranded(overlay: Overlay, entry: Entry): Promise<void> {
   const stranded: string[] = [];
   for (const key of unique(await overlay.stored.citing(targetOf(entry.row)))) {
@@ -98,7 +98,7 @@ async function reportUnknown(
   });
 }
 
-/** Nobody borrows an identity for more than their namespace is allowed. */
+/** Refuses objects that reach outside their namespace's scopes, even if the identity has the rights in Azure. */
 export async function checkScopes({ overlay, ports }: Admission): Promise<void> {
   for (const entry of overlay.declared.filter(({ row, flawed }) => isResource(row.manifest) && !flawed)) {
     const { manifest } = entry.row;
@@ -130,7 +130,10 @@ export async function checkScopes({ overlay, ports }: Admission): Promise<void> 
   }
 }
 
-/** An object whose Azure name is not known yet already has an edge to its owner, so it is checked under its own name. */
+/**
+ * An object whose Azure name is not known yet already gets an edge to its owner, so its scope is checked now, with the
+ * object's name standing in.
+ */
 async function idUnderOwner(overlay: Overlay, template: Template): Promise<string | undefined> {
   const { owner } = template;
   const ownerId = owner && ('ref' in owner ? (await overlay.row(keyOf(owner.ref)))?.progress.armId : owner.armId);

@@ -11,7 +11,7 @@ import { liftLocksFirst } from './locks.ts';
 import { guardPartsOfWhatStays, ownedRows } from './owned.ts';
 import { leaveStack, sharersOf } from './sharing.ts';
 
-/** Marks a stored object for removal. A wish to detach is never taken back by a later delete. */
+/** Marks a stored object for removal. A later delete never overrides an earlier detach. */
 export function remove({ overlay, ports }: Admission, stored: ObjectRow, detach: boolean): ObjectRow {
   const deleting = {
     ...stored.deleting,
@@ -35,7 +35,8 @@ export function remove({ overlay, ports }: Admission, stored: ObjectRow, detach:
       fix: `Apply it without ${ANNOTATIONS.protect} first, or use delete --detach to leave it in Azure.`,
     });
   }
-  // What was stored before such guards were refused has not been obeyed, and its author still relies on it.
+  // A row stored before misplaced guards were refused may still have one. Its author relies on it, so refuse the
+  // deletion.
   for (const { path, message } of deleting.detach || !willDelete(row)
     ? []
     : checkIgnoredGuards(documentOf(row.manifest))) {
@@ -48,7 +49,7 @@ export function remove({ overlay, ports }: Admission, stored: ObjectRow, detach:
   return row;
 }
 
-/** The stack's objects that the request lacks, with their parts. */
+/** Removes the stack's objects that the request lacks, with their parts. */
 export async function prune(admission: Admission, namespaces: readonly string[]): Promise<void> {
   const { overlay, options } = admission;
   const term = stackTerm(options.stack ?? '');
@@ -122,7 +123,7 @@ export async function removeWithChildren(
       for (const child of children.filter(({ key }) => !overlay.entries.has(key))) {
         const row = remove(admission, child, detach);
         wave.push(row);
-        // Forgetting an owner is no wish to delete what is in it.
+        // Removing an owner that stays in Azure does not imply deleting its children, so that needs consent.
         if (isResource(owner.manifest) && detaches(owner) && willDelete(row) && !child.deleting)
           needConsent(
             admission,
@@ -147,12 +148,14 @@ async function partsOf(admission: Admission, { key, parts = [], formerParts = []
 async function childrenOf(admission: Admission, parent: ObjectRow): Promise<ObjectRow[]> {
   const { overlay } = admission;
   if (parent.parts) return partsOf(admission, parent);
-  // What users put inside a blueprint's parts is theirs, and holds the part until they remove it.
+  // Objects that users declared inside a blueprint's part are not deleted with it. They block its deletion until they
+  // are removed.
   if (parent.partOf) return [];
   if (!isResource(parent.manifest)) return ownedRows(overlay, parent);
 
   const { armId } = parent.progress;
-  // What only lies inside its id goes with it only if it is the one that will delete that id.
+  // An object that lies inside the parent's id, without naming the parent as its owner, is removed only if this parent
+  // will really delete that id.
   const manages = armId !== undefined && (await overlay.stored.claimant(armId))?.key === parent.key;
   const takesAlong =
     manages && !detaches(parent) && (await sharersOf(overlay, parent)).length === 0 ? armId : undefined;

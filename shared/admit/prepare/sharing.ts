@@ -11,7 +11,9 @@ import type { Entry, Overlay } from './overlay.ts';
 
 export const DISAGREES = 'SharedGroupDiffers';
 
-/** Stacks that share one object would otherwise take these from each other with every apply. */
+/**
+ * Stacks that share one object must also agree on these annotations, or each apply would overwrite the other stack's.
+ */
 const OF_THE_OBJECT = [ANNOTATIONS.protect, ANNOTATIONS.dependsOn];
 const MOST_SHOWN_LENGTH = 100;
 
@@ -31,18 +33,21 @@ export async function sharersOf(overlay: Overlay, { key, progress: { armId: id }
   return rows.filter((row): row is ObjectRow => row !== undefined && keepsResource(row, id));
 }
 
-/** Refuses declarations that disagree, and shows the removal of one among several as the detaching that it is. */
+/**
+ * Refuses declarations of a shared group that disagree. Removing one of several declarers is shown as a detach, since
+ * the group stays.
+ */
 export async function checkSharing(admission: Admission): Promise<void> {
   const { overlay, ports } = admission;
   for (const entry of overlay.entries.values()) {
     const { row, document, flawed } = entry;
     const id = row.progress.armId;
     if (!isShareable(id) || flawed) continue;
-    // It is refused for leaving its scopes, and the caller must not learn who else declares the id.
+    // `checkScopes` refuses this object. Report no conflict, since the caller must not learn who else declares the id.
     if (!inScopes(id, ports.namespaces.scopesOf(row.manifest.metadata.namespace))) continue;
     const sharers = (await sharersOf(overlay, row)).filter(({ key }) => !overlay.entries.get(key)?.flawed);
     if (!document && sharers.length > 0) entry.action = 'detached';
-    // A stack that only leaves the object declares nothing anew.
+    // If a stack is only leaving the object, the manifest is the stored one and there is nothing to compare.
     if (!keepsResource(row, id) || row.manifest === entry.stored?.manifest) continue;
     checkAgainstStacks(admission, entry);
     if (sharers.length > 0) await checkAgainstObjects(admission, entry, id, sharers);
@@ -89,7 +94,7 @@ async function checkAgainstObjects(
 
 interface Rival {
   name: string;
-  /** The caller may see its name and its values. */
+  /** The caller may see the rival's name and values. */
   isKnown: boolean;
   mayOverride: boolean;
 }
@@ -99,7 +104,7 @@ function report({ overlay, options }: Admission, entry: Entry, found: Disagreeme
     value === undefined ? 'nothing' : JSON.stringify(value).slice(0, MOST_SHOWN_LENGTH);
   for (const { path, ours, theirs } of found) {
     const field = formatPath(path);
-    // Nobody takes from another namespace its say in whether the group is deleted.
+    // A caller with no access to the other namespace may not weaken the policy that keeps the group from being deleted.
     const weakensGuard = !rival.isKnown && path.at(-1) === ANNOTATIONS.policy && ours !== 'detach-on-delete';
     const mayOverride = rival.mayOverride && field !== LOCATION && !weakensGuard;
     const values = rival.isKnown ? `${shown(theirs)} for ${field}, not ${shown(ours)}` : `another value for ${field}`;
@@ -113,7 +118,10 @@ function report({ overlay, options }: Admission, entry: Entry, found: Disagreeme
   }
 }
 
-/** Takes one stack off an object that others declare too. False if it is the only one, and the object is to go. */
+/**
+ * Removes one stack from an object that other stacks declare too. False if no other stack does, so the object is to be
+ * removed.
+ */
 export function leaveStack({ overlay }: Admission, stored: ObjectRow, leaving: string | undefined): boolean {
   const [stack, ...others] = without(stacksOf(stored), leaving === undefined ? [] : [leaving]);
   if (!stored.otherStacks || stack === undefined) return false;
@@ -131,7 +139,10 @@ export function leaveStack({ overlay }: Admission, stored: ObjectRow, leaving: s
   return true;
 }
 
-/** Of the objects that a deletion names, those that are to go. With a stack, it speaks for that stack alone. */
+/**
+ * The objects that a delete request really removes, of those that it names. With `stack`, an object that other stacks
+ * declare too only leaves that stack.
+ */
 export function releaseFor(admission: Admission, rows: readonly ObjectRow[], stack: string | undefined): ObjectRow[] {
   return rows.filter((row) => {
     const [label, stacks] = [labelOf(parseKey(row.key)), stacksOf(row)];

@@ -13,18 +13,18 @@ import type { Entry, Overlay } from './overlay.ts';
 import { isLeavingAzure } from './tolerated.ts';
 import { needsOf, objectsAmong } from './order.ts';
 
-/** Each deletion's row names every new object, so their product is bounded. */
+/** The row of each deleted object lists every new object, so the product of the two counts is limited. */
 const MOST_PAIRS = 250_000;
 
 interface Arrival {
   row: ObjectRow;
-  /** The resource or the members that it adds. */
+  /** The resource or the inline members that the object adds. */
   added: Occupant[];
 }
 
 /**
- * Puts a request's deletions after its new resources. A new one that needs an old one's name, range or address goes
- * second instead, and that old one then waits only for what can be made without it.
+ * Orders a request's deletions after its new resources. If a new resource needs an old one's name, range or address,
+ * the old one is deleted first, and waits only for the new resources that do not need it gone.
  */
 export async function orderSuccession(admission: Admission, ordered: readonly Entry[]): Promise<void> {
   const { overlay } = admission;
@@ -66,7 +66,8 @@ export async function orderSuccession(admission: Admission, ordered: readonly En
   const locks = new Set(keysOf([...adding].filter(isLock)));
   for (const row of leaving) {
     const successors = early.has(row) ? unique(free, undeclared) : all;
-    // Only a lock takes a lock's place. Anything else may be waiting for a deletion that the old one forbids.
+    // A lock's deletion waits only for new locks. Any other new object may be waiting for a deletion that the old lock
+    // forbids.
     row.successors = orNothing(isLock(row) ? successors.filter((key) => locks.has(key)) : successors);
   }
   for (const { row } of resources) await holdMembers(overlay, row, arrivals, free);
@@ -94,7 +95,10 @@ function occupantsOf({ progress: { armId, applied = {} } }: ObjectRow): Occupant
   return armId ? withMembers(armId, applied) : [];
 }
 
-/** What has not been Ready yet is new, so a request that is sent again keeps its order. */
+/**
+ * What the object adds to Azure. Anything that has not been Ready yet counts as new, so that a resubmitted request gets
+ * the same order.
+ */
 async function arrivalOf(overlay: Overlay, row: ObjectRow): Promise<Arrival[]> {
   const { id, wanted } = await overlay.resolve(row);
   const { appliedDigest, applied, exists, readyGenerations } = row.progress;
@@ -107,7 +111,10 @@ async function arrivalOf(overlay: Overlay, row: ObjectRow): Promise<Arrival[]> {
   return added.length > 0 ? [{ row, added }] : [];
 }
 
-/** Those that cannot exist beside what the row asks for. One that exists beside it already is no rival. */
+/**
+ * The objects being deleted whose resources conflict with the row's wanted body. A resource that already coexists with
+ * the row's does not count.
+ */
 async function rivalsOf(
   overlay: Overlay,
   row: ObjectRow,
@@ -121,7 +128,9 @@ async function rivalsOf(
   return [...occupied].filter(([, occupants]) => occupants.some(isRival)).map(([old]) => old);
 }
 
-/** Those whose room is needed, with all that must be deleted before them. */
+/**
+ * The deletions that cannot wait for every new object: those in `replaced`, and all that must be deleted before them.
+ */
 function goingFirst(leaving: readonly ObjectRow[], replaced: ReadonlySet<ObjectKey>): Set<ObjectRow> {
   const first = new Set(leaving.filter(({ key }) => replaced.has(key)));
   for (const row of first) {

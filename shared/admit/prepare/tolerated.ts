@@ -15,7 +15,10 @@ function asWarning(problem: Problem, why: string): Problem {
   return { ...problem, severity: 'warning', message: `${problem.message} ${why}, so it is not refused.` };
 }
 
-/** What runs in Azure is never blocked by a check: only a problem that this request brings counts. */
+/**
+ * Downgrades to warnings the problems that the resource already has in Azure. Only a problem that this request
+ * introduces is refused.
+ */
 export async function tolerateExisting(
   problems: Problem[],
   { progress: { applied, exists } }: ObjectRow,
@@ -61,7 +64,10 @@ function pairedWith(old: Problem[], oldBody: JsonObject, current: Problem[], bod
   );
 }
 
-/** Checks cannot see deletions. If what is in the way is being deleted, `row` waits for that and is not refused. */
+/**
+ * The checks do not know about deletions. If the resource that causes a problem is being deleted, `row` waits for that
+ * deletion instead of being refused.
+ */
 export function tolerateUntilDeleted(problems: Problem[], admission: Admission, row: ObjectRow): Promise<Problem[]> {
   const { overlay } = admission;
   return mapAll(problems, async (problem) => {

@@ -1,4 +1,5 @@
-// Finds variables where they cannot be meant. Scripts, queries and policies have variables of their own.
+// Finds unrendered template variables, such as `${NAME}`, in fields where they cannot be intended. Scripts, queries and
+// policies have variables of their own.
 import { renderingAdvice, UNRENDERED, unrendered, variableIn, type Variable } from '../../manifest/variables.ts';
 import { findingAt, type Finding } from '../../model/finding.ts';
 import { formatPath, isObject, type Json, type Path } from '../../model/json.ts';
@@ -15,20 +16,21 @@ const FREE_TEXT =
   wordsOf(`script scripts command commands line args arguments query kql sql expression condition template
   policy data content contents body text xml json yaml code description message summary comment comments notes
   value values pattern regex format filter headers`);
-/** Such a value may hold any characters, and a part of it must not be shown. */
+/** The last words of fields that hold secrets. Such a value may hold any characters, and no part of it may be shown. */
 const SECRETS = wordsOf('password secret key token string');
 const IDENTIFIERS = wordsOf('name names id ids location');
 /** No shell, policy or query spells its own variables as Helm does. */
 const HELM = /^\{\{-? *\$?\.(Values|Release|Chart)\b/;
 const OUR_ANNOTATIONS = /^(plumbline\.dev|serviceoperator\.azure\.com)\//;
 
-/** `findings` with those added, in place of the complaints about a type or a value that they explain. */
+/** Adds a finding for each unrendered variable, and drops the type and value errors that those variables caused. */
 export function withUnrendered(document: Document, findings: readonly Finding[]): Finding[] {
   const { manifest } = document;
   if (annotationList(manifest, 'skipChecks').includes(UNRENDERED)) return [...findings];
   const { labels = {}, annotations = {} } = manifest.metadata;
   const ours = Object.fromEntries(Object.entries(annotations).filter(([key]) => OUR_ANNOTATIONS.test(key)));
-  // A field that takes a number or one of a few words is told by the complaint about it.
+  // A type or value error at the same path shows that the field takes a number or an enum, so a variable cannot be
+  // intended there.
   const doubted = new Set(findings.filter(({ code }) => /Type$|Value$/.test(code)).map(({ path }) => path));
   const found = [
     ...variablesIn({ labels, annotations: ours }, ['metadata']),
@@ -39,7 +41,9 @@ export function withUnrendered(document: Document, findings: readonly Finding[])
   return [...withoutExplained(findings, found), ...found, ...inSecret(document)];
 }
 
-/** A check that fails on such a value says nothing more. */
+/**
+ * Drops findings at places where `earlier` already reports an unrendered variable, since they only repeat that fault.
+ */
 export function withoutExplained(findings: readonly Finding[], earlier: readonly Finding[]): Finding[] {
   const placeOf = ({ resource, path, line }: Finding): string => `${resource} ${path} ${line}`;
   const explained = new Set(earlier.filter(({ code }) => code === UNRENDERED).map(placeOf));
@@ -77,7 +81,10 @@ function cannotBeMeant(path: Path, { name, rest }: Variable): boolean {
   return !/\s/.test(rest) || IDENTIFIERS.has(word);
 }
 
-/** A real password may read `$ECRET1`, so that form counts only if it is named after its key or after a secret. */
+/**
+ * A real password may look like `$ECRET1`, so `$NAME` counts as a variable only if its last word is the key's, or one
+ * of `SECRETS`.
+ */
 function isSurelyVariable(variable: string, key: string): boolean {
   if (!/^\$\w/.test(variable)) return variable !== '';
   const lastWordOf = (text: string): string =>
@@ -88,7 +95,10 @@ function isSurelyVariable(variable: string, key: string): boolean {
   return SECRETS.has(lastWordOf(variable)) || lastWordOf(variable) === lastWordOf(key);
 }
 
-/** Azure would take such a text for the password. Since it may be one, it is not shown. */
+/**
+ * Finds Secret values that are just an unrendered variable, which Azure would accept as the password. The value is not
+ * shown, in case it is a real one.
+ */
 function inSecret(document: Document): Finding[] {
   const { kind, data = {} } = document.manifest;
   return Object.entries(kind === 'Secret' ? data : {}).flatMap(([key, base64]) => {

@@ -8,7 +8,7 @@ import { removerOf, type ObjectRow } from '../../state/index.ts';
 export function departed(row: ObjectRow): Refusal {
   const { key, movedTo, history, progress } = row;
   const ref = parseKey(key);
-  // A tombstone that is kept longer starts its `since` anew.
+  // Prefer the history's time, since `since` is reset when a tombstone's retention is extended.
   const end = history.findLast(({ event }) => /^(Deleted|Detached|Renamed)$/.test(event));
   const at = movedTo ? isoOf(row.deleting?.at ?? progress.since) : (end?.at ?? isoOf(progress.since));
   const caller = removerOf(row);

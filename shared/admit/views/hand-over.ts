@@ -41,7 +41,7 @@ export async function handOverView(ports: Ports, object: ObjectName): Promise<Ha
 
 async function refuseUnlessReady(ports: Ports, row: ObjectRow, parts: ObjectRow[]): Promise<void> {
   const behind = [row, ...parts].filter((each) => stateOf(each).phase !== 'Ready');
-  // A stalled part says more than the cluster, which only waits for it.
+  // Report a stalled part in preference to the cluster, which is only waiting for that part.
   const cause = behind.find((each) => stateOf(each).phase === 'Stalled') ?? behind[0];
   if (!cause) return;
   const { phase, message, fix } = stateOf(await concealedRow(ports, cause));

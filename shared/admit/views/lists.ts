@@ -1,5 +1,5 @@
-// A page of a list across namespaces: one range of each that the caller may read, merged. Nothing else is read, so
-// neither the items, nor their number, nor the cursor can tell of another namespace.
+// Lists across namespaces, by merging one range from each namespace that the caller may read. No other namespace is
+// read, so the items, their number and the cursor cannot leak anything about one.
 import { LIST_LIMITS } from '../../model/activity.ts';
 import type { ActivityEntry, ListFilter, Moment, Page, RequestSummary } from '../../model/activity.ts';
 import { groupBy, mapAll } from '../../model/collections.ts';
@@ -20,7 +20,7 @@ import type { Listed, Lists } from '../../state/index.ts';
 import { requireAccess } from '../prepare/prepare.ts';
 
 const KEPT_MS = { requests: REQUEST_MS, activity: ACTIVITY_MS };
-/** The status of a whole is the first of these that a part has. */
+/** A request that spans namespaces has the first of these statuses that any of its parts has. */
 const PRECEDENCE: RequestStatus[] = ['Running', 'Failed', 'Superseded', 'Succeeded'];
 
 export async function listActivity(ports: Ports, filter: ListFilter, caller: Caller): Promise<Page<ActivityEntry>> {
@@ -76,12 +76,13 @@ async function pageOf<List extends keyof Lists>(
     sinceMs: Math.max(now - KEPT_MS[list], since ? timeOf(since) : 0),
     untilMs: until && timeOf(until),
     after: filter.next,
-    // One filter has an index. With more, a fixed number of rows is searched, and the page may come out short.
+    // Only one filter can use an index. With more, a fixed number of rows is searched, so the page may be short.
     limit: (wanted.length > 1 ? LIST_LIMITS.most : limit) + 1,
   };
   const ranges = await mapAll(namespaces, (each) => readListed(store, list, each, range));
 
-  // Past the end of a range that was cut off, that namespace may have items that we have not seen.
+  // A range that hit the limit may have unread items after its last position, so the page must end at the earliest such
+  // position.
   const [horizon] = ranges.flatMap((rows) => rows[range.limit - 1]?.position ?? []).sort();
   const matches = (item: Lists[List]): boolean =>
     wanted.every(({ name, key }) => facetKey(name, facetsOf(item)[name] ?? '') === key);

@@ -16,7 +16,7 @@ import {
 } from '../../state/index.ts';
 import { namesIn, stateOf, type Shown } from './state.ts';
 
-/** `outputs` are the values that other objects have written to it. */
+/** `outputs` are the values that other objects have exported to this ConfigMap or Secret. */
 export function objectView(
   row: ObjectRow,
   pauses: readonly Pause[],
@@ -34,7 +34,7 @@ export function objectView(
   const status: ObjectStatus = {
     ...progress.azure,
     ...state,
-    // Pauses may have come and gone since its last step.
+    // Computed from the current pauses, which may have changed since the object's last step.
     fix: pause && state.phase === 'Paused' ? fixForPauses(pauses, row) : state.fix,
     id: progress.armId,
     observedGeneration,

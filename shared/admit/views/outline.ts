@@ -8,19 +8,19 @@ const MOST_CHANGES = 5;
 
 /** What the overview keeps of an object. */
 export interface Outline {
-  /** With only its names, its id, its drift, whether it is being deleted, and since when it has been as it is. */
+  /** A trimmed row: only the names, the id, the drift, whether it is being deleted, and when its state last changed. */
   row: ObjectRow;
   state: Shown;
-  /** Azure refused its last call. */
+  /** The object's last ARM call failed, and it is backing off. */
   isRefused: boolean;
-  /** It has nothing left to do, and so will not let go of what it uses. */
+  /** The object is Ready with nothing left to do, so it will not release what it holds. */
   isSettled: boolean;
   /** When its next step is due. Infinity if the row does not tell. */
   dueAt: number;
 }
 
 export async function outlineOf(ports: Ports, stored: ObjectRow): Promise<Outline> {
-  // Only these are shown with Azure's words or values.
+  // Only a stalled or drifted object is shown with Azure's messages or values, so only those need redacting.
   const isQuoted = stored.progress.state.phase === 'Stalled' || stored.progress.drift !== undefined;
   const whole = isQuoted ? await concealedRow(ports, stored) : stored;
   const { key, generation, revision, requestId, due, deleting, partOf, manifest, progress } = whole;
@@ -44,7 +44,10 @@ export async function outlineOf(ports: Ports, stored: ObjectRow): Promise<Outlin
   };
 }
 
-/** `AT_ONCE` does not say since when, but the history does for a request that no step has seen. */
+/**
+ * A `due` of `AT_ONCE` does not say since when the row has been due. For a request that no step has seen, the history
+ * does.
+ */
 function askedAt({ revision, requestId, history, progress }: ObjectRow): number {
   const asked = progress.revision === revision ? undefined : history.findLast((entry) => entry.requestId === requestId);
   return asked ? Date.parse(asked.at) : Infinity;

@@ -1,4 +1,4 @@
-// Only namespaces that the caller may read are read at all, so no count and no chain can tell of another.
+// Only namespaces that the caller may read are loaded, so no count or chain of waits can leak anything about another.
 import { resumeCommand } from '../../blueprints/commands.ts';
 import { mapAll, unique } from '../../model/collections.ts';
 import { Refusal } from '../../model/finding.ts';
@@ -23,7 +23,7 @@ import { requireAccess } from '../prepare/prepare.ts';
 import { outlineOf, type Outline } from './outline.ts';
 import { awaitedBy, isDrifted, troublesIn } from './troubles.ts';
 
-/** Beyond the time that the sweep may take to send a lost message again. */
+/** How late a step must be to count as overdue, on top of the time that the sweep may take to resend a lost message. */
 const OVERDUE_MS = 15 * MINUTE_MS;
 
 export function createOverview(ports: Ports): Service['overview'] {
@@ -79,7 +79,7 @@ function verdictOf(namespaces: readonly NamespaceSummary[]): Verdict {
   return namespaces.some(({ unreadable }) => unreadable > 0) ? 'unknown' : 'ok';
 }
 
-/** Objects at rest are not due for a day, so there it is the namespace's resync that falls behind. */
+/** A deferred object is not due for a day, so a backlog there shows only as a late resync. Both times are checked. */
 function overdueIn({ clock, timing }: Ports, { objects }: Outlines<Outline>, resyncAt = Infinity): string | undefined {
   const earliest = [...objects.values()].reduce((least, { dueAt }) => Math.min(least, dueAt), resyncAt);
   return clock.now() - earliest > OVERDUE_MS + 2 * timing.sweepGraceMs ? isoOf(earliest) : undefined;

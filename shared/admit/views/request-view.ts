@@ -32,7 +32,10 @@ interface Reader {
   pauses(): Promise<Pause[]>;
 }
 
-/** A request's status is read from its objects, so steps keep no count, and none can be wrong. `only` is some of its namespaces. */
+/**
+ * A request's status is computed from its objects, so steps keep no counter that could be wrong. `only` limits the view
+ * to some of its namespaces.
+ */
 export async function requestView(
   ports: Ports,
   id: string,
@@ -54,7 +57,7 @@ export async function requestView(
   const reader: Reader = { rowOf: memoized((key) => readRow(store, key)), pauses: () => pauses('') };
   const rows = await mapAll(items, async ({ key }) => {
     const row = await reader.rowOf(key);
-    // Only a failure's message has Azure's words in it.
+    // Only a failure's message quotes Azure, so only a row that is backing off needs redacting.
     return row?.progress.backoff ? concealedRow(ports, row) : row;
   });
 
@@ -77,7 +80,7 @@ export async function requestView(
   };
 }
 
-/** A warning names no namespace, so it is left out unless its object can only be one that is shown. */
+/** A warning does not name its namespace, so it is left out unless every object with its `Kind/name` is shown. */
 function warningsOn(warnings: Finding[], all: readonly Item[], isShown: (item: Item) => boolean): Finding[] {
   const byLabel = groupBy(all, ({ key }) => labelOf(parseKey(key)));
   return warnings.filter(({ resource = '' }) => byLabel.get(resource)?.every(isShown));
@@ -106,13 +109,14 @@ function isRemoved(row: ObjectRow | undefined): boolean {
   return !row || row.deleting !== undefined;
 }
 
-/** Whether an object needs a person, or waits for one that does. */
+/** Whether an object needs a person to act, or waits for an object that does. */
 function stuckness({ rowOf, pauses }: Reader): (key: ObjectKey) => Promise<boolean> {
   const verdicts = new Map<ObjectKey, boolean>();
   const isStuck = async (key: ObjectKey): Promise<boolean> => {
     if (!verdicts.has(key)) {
       const row = await rowOf(key);
-      // Meeting it again on the way means a cycle, which is stuck unless the row is about to look again.
+      // A provisional verdict, read only if the waits form a cycle. A cycle is stuck unless the row is leased or due at
+      // once.
       verdicts.set(key, row !== undefined && !row.lease && row.due !== AT_ONCE);
       verdicts.set(key, row !== undefined && (await judge(row)));
     }

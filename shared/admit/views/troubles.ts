@@ -8,7 +8,10 @@ import type { Outline } from './outline.ts';
 import { isHidden, withoutHidden, type MayRead } from './readable.ts';
 
 const MOST_BLOCKED_NAMED = 5;
-/** The state of a hidden object may not show, so only the time that a wait for one has taken can make it trouble. */
+/**
+ * The state of an object in an unreadable namespace must not leak, so a wait for one counts as trouble only after this
+ * long.
+ */
 const PATIENCE_MS = 15 * MINUTE_MS;
 
 const FIXES: Record<TroubleType, string> = {
@@ -78,7 +81,7 @@ function typeOf(outline: Outline, { objects, mayRead, now }: Estate): TroubleTyp
   const awaited = awaitedBy(outline);
   const waitsForHidden = awaited.some((key) => isHidden(key, mayRead));
   const isOverdue = waitsForHidden && now - row.progress.since >= PATIENCE_MS;
-  // A holder that is still being applied may be about to let go.
+  // Only a settled holder blocks a deletion for good. One that is still being applied may be about to release its hold.
   if (state.reason === 'InUse' && (isOverdue || awaited.some((key) => objects.get(key)?.isSettled)))
     return 'StuckDeletion';
   if (isOverdue) return row.deleting ? 'StuckDeletion' : 'Blocked';
@@ -95,7 +98,7 @@ function troubleOf(outline: Outline, type: TroubleType, blocked: ObjectKey[], ma
     reason,
     message,
     fix: fix ?? FIXES[awaitedBy(outline).some((key) => isHidden(key, mayRead)) ? 'Blocked' : type],
-    // Once the cause of a refusal is mended, only the back-off is in the way.
+    // Once the cause of Azure's refusal is fixed, only the back-off delays the retry, and `reconcile` cuts that short.
     command: commandFor(state.phase === 'Stalled' && isRefused ? 'reconcile' : 'describe', row.key),
     since: isoOf(row.progress.since),
     blocks: blocked.length,
