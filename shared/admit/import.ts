@@ -89,9 +89,12 @@ async function readRoot(reader: ImportReader, id: string): Promise<Found> {
   if (parsed.type === SUBSCRIPTION_TYPE || parsed.ancestors.length === 0)
     refuse('UnsupportedScope', 'A whole subscription, or what lies above one, cannot be imported.', fix);
 
-  const apiVersion = await reader.apiVersionOf(id);
-  if (!apiVersion)
+  const version = await reader.apiVersionOf(id);
+  if (version.state === 'missing')
     refuse('UnknownArmType', `Azure names no API version for ${parsed.type}.`, 'Check the type in the id.');
+  if (version.state === 'unreadable')
+    refuse('Unreadable', `The API versions of ${parsed.type} could not be read. ${version.reason}`, version.fix);
+  const apiVersion = version.value;
   const answer = await reader.get(id, apiVersion);
   if (answer.state === 'missing')
     throw Refusal.of(404, {
@@ -149,8 +152,9 @@ async function gather(gathering: Gathering, resource: Found): Promise<void> {
 async function gatherGroup(gathering: Gathering, group: Found): Promise<void> {
   const { reader, warnings } = gathering;
   const read = async ({ id }: Found): Promise<void> => {
-    const apiVersion = await reader.apiVersionOf(id);
-    if (!apiVersion) warnings.push(`Left out ${id}: Azure names no API version for its type.`);
+    const version = await reader.apiVersionOf(id);
+    if (version.state === 'missing') warnings.push(`Left out ${id}: Azure names no API version for its type.`);
+    const apiVersion = valueOf(gathering, id, version);
     const body = apiVersion && valueOf(gathering, id, await reader.get(id, apiVersion));
     if (apiVersion && body) await gather(gathering, { id, apiVersion, body });
   };

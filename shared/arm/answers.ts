@@ -118,8 +118,9 @@ export async function readListing(
   let items: Json[] = [];
   for (let page = 0; url && page < MAX_PAGES; page++) {
     const { status, body }: ArmResponse = await arm.send({ method: 'GET', url });
-    if (status !== 200) return undefined;
-    items = items.concat(listAt(body, 'value'));
+    const value = valueAt(body, 'value');
+    if (status !== 200 || !Array.isArray(value)) return undefined;
+    items = items.concat(value);
     url = textAt(body, 'nextLink');
   }
   return url ? undefined : items;

@@ -144,6 +144,16 @@ describe('importing a group', () => {
     ]);
   });
 
+  it.each([GROUP, `${THING}/t`])('fails for %s while the versions of an unknown type cannot be read', async (id) => {
+    const { arm } = azure((url) => {
+      if (url.includes('/resources?')) return answered({ value: [{ id: `${THING}/t` }] });
+      return url.includes('/providers/contoso.things?') ? answered({ error: { code: 'ServerBusy' } }, 503) : undefined;
+    });
+    await expect(importResources(arm, id, 'team')).rejects.toMatchObject({
+      findings: [{ code: 'Unreadable', fix: 'Run the import again in a minute.' }],
+    });
+  });
+
   it('warns of what it may not read, and fails on a passing fault', async () => {
     const failing = (status, code) =>
       azure((url) => (url.startsWith(ZONE) ? answered({ error: { code } }, status) : undefined));
