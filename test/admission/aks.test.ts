@@ -185,4 +185,15 @@ describe('a cluster', () => {
     );
     await expect(secretsOf(world, 'ResourceGroup/rg')).rejects.toMatchObject({ status: 422 });
   });
+
+  it('keeps showing the reads of an exported Secret when a second object exports to it', async () => {
+    const exporting = (key: string) =>
+      cluster({ operatorSpec: { secrets: { userCredentials: { name: 'access', key } } } });
+    const world = new World();
+    await world.apply([group(), exporting('second')]);
+    await secretsOf(world, 'Secret/access');
+    await world.apply({ ...exporting('first'), metadata: { name: 'other' } });
+    await secretsOf(world, 'Secret/access');
+    expect((await world.history('Secret/access')).map(({ event }) => event)).toEqual(['SecretRead', 'SecretRead']);
+  });
 });

@@ -101,8 +101,11 @@ export async function historyOf(ports: Ports, object: ObjectName): Promise<Histo
     if (!row) throw notFound(object);
     return (await concealedRow(ports, row)).history;
   }
-  const producer = await readRow(ports.store, unique(outputs.map((output) => output.producer))[0] ?? key);
-  return (producer?.history ?? []).filter(({ message }) => message === secretReadMessage(key));
+  const producers = await mapAll(unique(outputs.map(({ producer }) => producer)), (each) => readRow(ports.store, each));
+  return producers
+    .flatMap((producer) => producer?.history ?? [])
+    .filter(({ message }) => message === secretReadMessage(key))
+    .sort((a, b) => a.at.localeCompare(b.at));
 }
 
 export function secretReadMessage(key: ObjectKey): string {
