@@ -4,15 +4,19 @@ import type { Ports, Stored } from '../model/index.ts';
 import type { ObjectRow } from '../state/index.ts';
 import type { Sighting } from './rules/draft.ts';
 
-/** One instance of the app. What it remembers only saves calls: the table is the truth. */
+/** The state of one app instance. Its caches only save calls: the table is the source of truth. */
 export interface Engine {
   ports: Ports;
   gateways: Gateways;
-  /** Recent looks by actor and lower-case id: many objects tend to ask about one resource at once. */
+  /**
+   * Recent reads by actor and lower-case id, cached because many objects tend to ask about the same resource at once.
+   */
   sightings: LRUCache<string, { at: number; sighting: Promise<Sighting> }>;
-  /** Correlation ids of writes that this instance made, whose events need no look at the table. */
+  /** Correlation ids of this instance's writes, so that their events can be dropped without reading the table. */
   ownWrites: LRUCache<string, true>;
-  /** Rows that this instance has sent a message for, as it left them. If one is unchanged, its next step needs no read. */
+  /**
+   * Rows that this instance has enqueued, as it last wrote them. If a row is unchanged, its next step needs no read.
+   */
   cachedRows: LRUCache<string, Stored<ObjectRow>>;
 }
 

@@ -18,7 +18,7 @@ const MAX_CALLER_LENGTH = 200;
 const MOST_DELETIONS_KEPT = 50;
 const CHILDREN_AT_ONCE = 16;
 
-/** A dependant that waits for Azure goes on at once; a back-off for any other cause stands. */
+/** A dependant that is waiting for Azure is reconciled at once. A back-off for any other cause is respected. */
 const IF_AWAITING: Enqueuing = {
   urgency: (row) => {
     const { backoff } = row.progress;
@@ -34,7 +34,7 @@ const IF_PAIRED: Enqueuing = {
   },
 };
 
-/** An event is only a cue to look, so it may come twice, late or out of order. */
+/** An event only triggers a reconcile, so it may safely come twice, late or out of order. */
 export async function resourceChanged({ ports, ownWrites }: Engine, event: ResourceEvent): Promise<void> {
   const { store, telemetry } = ports;
   if (ownWrites.has(event.correlationId?.toLowerCase() ?? ''))
@@ -51,7 +51,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
     if (row) around.push(row);
   }
 
-  // A group does not change with its contents, nor they with it, unless one of them is going.
+  // A change to a resource does not concern its group's object, nor the reverse, unless the group is being deleted.
   const isGroup = (armId: string): boolean => armIdOf(armId).ancestors.length <= 1;
   const outer = around.filter(
     (row) => row.deleting || sameId(row.progress.armId, id) || !isGroup(row.progress.armId ?? id),
@@ -75,13 +75,13 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   const dependants = [...(await dependantsOf(store, [id])), ...readers];
   await enqueue(ports, without(dependants, affected), IF_AWAITING);
 
-  // The far half of a pair changes its state with this resource, and gets no event of its own.
+  // The other half of a pair, such as the reverse peering, changes state with this resource but gets no event.
   const { watched, pairing } = healthOf(id) ?? {};
   const cited = watched ? id : pairing && event.action === 'delete' ? ancestors[0] : undefined;
   if (cited) await enqueue(ports, without(await directory.citing(cited), affected), IF_PAIRED);
 }
 
-/** A write that children share goes to their parent, whose own object knows nothing of it. */
+/** A shared write is a PUT of the parent, but its correlation id is stored only in the children's rows. */
 async function writerAmong(
   directory: Directory,
   keys: ObjectKey[],

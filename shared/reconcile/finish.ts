@@ -1,4 +1,4 @@
-// The end of a run: each step commits, tells the others, lets go of its row, and sees to its next message.
+// The end of a run: each step commits, flushes its outbox, releases its lease and schedules its next reconcile.
 import { groupBy, MINUTE_MS, SECOND_MS, without } from '../model/index.ts';
 import { AT_ONCE, isGone, TOMBSTONE_MS } from '../state/index.ts';
 import { publishEntry } from './activity/publish.ts';
@@ -12,11 +12,11 @@ const RELIST_MS = { least: MINUTE_MS, most: 15 * MINUTE_MS };
 
 interface Return {
   due: number;
-  /** Otherwise something else brings its next step. */
+  /** If false, the next step is started by something else, such as a sibling's message or the sweep. */
   getsMessage: boolean;
 }
 
-/** Objects that are to look again in the same second share one message, which goes to the first of them. */
+/** Objects that requeue for the same second share one message. It goes to the first, and the rest are its followers. */
 export async function finish(run: Run, leader: Step): Promise<void> {
   const now = run.ports.clock.now();
   const steps = [...run.steps.values()];
@@ -36,7 +36,7 @@ export async function finish(run: Run, leader: Step): Promise<void> {
     if (keys.length > 0) first.lease.progress = { ...first.lease.progress, followers: { keys, due } };
   }
 
-  // Whoever has followers lets go after them, so that its next step finds them free.
+  // Release followers' leases first, so that the next step of the object that they follow can take them.
   const last = steps.filter((step) => step === leader || step.lease.progress.followers);
   for (const round of [without(steps, last), without(last, [leader]), [leader]])
     await each(round, async (step) => {
@@ -52,7 +52,10 @@ function restOf({ action }: Step): Rest | undefined {
   return action?.type === 'rest' ? action : undefined;
 }
 
-/** Children that wait for their parent go in the write that it is paced for, or on together from the one that is running. */
+/**
+ * Whether the child should follow its parent's next step: it can then join a write that the parent is being paced for,
+ * or go on with its siblings once the parent's running write ends.
+ */
 function awaitsWriteOf({ lease: parent }: Step, child: Step): boolean {
   const { state, againInMs } = restOf(child) ?? {};
   const isUnderWay = parent.progress.write.is !== 'idle' || parent.progress.slot !== undefined;
@@ -67,14 +70,16 @@ function nextCheck(step: Step, now: number): number {
     : now + Math.round(ports.timing.resyncMs * (0.75 + situation.chance / 4));
 }
 
-/** Each step reads Azure, so the pause grows while the list stays down. */
+/**
+ * When to retry publishing activity entries. Each retry also reads Azure, so the delay grows while the failure lasts.
+ */
 function nextListing({ lease }: Step, now: number): number {
   const [oldest] = lease.stored.value.progress.unlisted ?? [];
   const waitedMs = oldest ? now - Date.parse(oldest.item.at) : 0;
   return now + Math.min(RELIST_MS.most, Math.max(RELIST_MS.least, waitedMs));
 }
 
-/** Stores the progress while keeping the lease, and does what its outbox says. False when the row is no more. */
+/** Stores the progress without releasing the lease, and flushes the outbox. False if the tombstone has been removed. */
 async function commit(step: Step): Promise<boolean> {
   const { lease, run } = step;
   if (restOf(step)?.expired && (await lease.expire())) return false;
@@ -83,7 +88,7 @@ async function commit(step: Step): Promise<boolean> {
   return true;
 }
 
-/** False when the list is down. Its entries then stay in the row for a later step, and this one goes on. */
+/** False if the activity list cannot be written. The entries then stay in the row for a later step to publish. */
 function listActivity(step: Step): Promise<boolean> {
   const { ports } = step.run;
   return step.lease.flushActivity(async ({ position, item }) => {

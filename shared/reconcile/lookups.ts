@@ -66,12 +66,15 @@ export function sharedLookups(
 
 export interface RunLookups {
   answers: Answers<EngineLookups>;
-  /** Drops the answers that an action has outdated. */
+  /** Drops the cached answers that an action has made stale. */
   forget(what: 'table' | 'azure'): void;
   /** For when more steps have joined the run. From then on, one read of a parent answers for all its children. */
   startAnew(): void;
   takeAsReady(parent: ObjectRow): void;
-  /** A parent that we are only just making holds nothing of others, so its own read will do for its children. */
+  /**
+   * A parent that we have just created has no children of others, so its read at this API version is reused for its
+   * children.
+   */
   takeAsNew(apiVersion: string): void;
 }
 
@@ -104,7 +107,7 @@ export function engineLookups({ ports, gateways, sightings }: Engine, actor: Act
     ...fromTable(),
     ...fromAzure(),
     sight: once(async (id, maxAgeMs, apiVersion) => {
-      // Only good news is reused: an object that waits must see the change that wakes it.
+      // Reuse a summary only if the resource was found and idle: a waiting object must see the change that woke it.
       const key = `${actor.namespace}/${actor.credential} ${id.toLowerCase()}`;
       const recent = sightings.get(key);
       const known = recent && Math.abs(clock.now() - recent.at) < maxAgeMs ? await recent.sighting : undefined;
@@ -113,7 +116,7 @@ export function engineLookups({ ports, gateways, sightings }: Engine, actor: Act
       sightings.set(key, { at: clock.now(), sighting });
       return sighting;
     }),
-    // What was read before an operation was polled says nothing of how it ended.
+    // Drop cached reads: one made before this poll cannot show how the operation ended.
     call: once(
       (request, about) => {
         if (request.method === 'GET') Object.assign(answers, fromAzure());
@@ -163,7 +166,7 @@ export function engineLookups({ ports, gateways, sightings }: Engine, actor: Act
   };
 }
 
-/** A child as its parent's body shows it. Where that body cannot tell, the child is read by itself. */
+/** Reads a child from its parent's body. If that body does not show the child in full, the child gets its own GET. */
 async function readInParent(
   read: Answers<EngineLookups>['read'],
   id: string,
@@ -185,7 +188,7 @@ export async function sight(arm: Arm, id: string, apiVersion?: string): Promise<
   return { state: read.state, provisioningState: provisioningStateOf(body), identity: body && identityOf(body) };
 }
 
-/** Fetches once for each question. */
+/** Memoizes `fetch`, by default on its arguments in lower case. */
 function once<Args extends unknown[], T>(
   fetch: (...args: Args) => T,
   questionOf = (...args: Args): string => args.join(' ').trim().toLowerCase(),

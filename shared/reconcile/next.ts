@@ -1,4 +1,4 @@
-// The one decision. It is pure: it asks for look-ups, and answers the next state and one action.
+// The reconcile decision. It is pure: it yields look-ups, and returns the next state and one action.
 import { MINUTE_MS, unique, without, type ArmResponse } from '../model/index.ts';
 import type { Happening } from '../state/history.ts';
 import { isGone, isReady, operationOf, PENDING, targetOf, TOMBSTONE_MS, type Progress } from '../state/object.ts';
@@ -93,7 +93,10 @@ function* decide<A extends Action>(situation: Situation, rule: (draft: Draft) =>
   return { progress: draft.progress, history: draft.history, action };
 }
 
-/** Each request starts the object afresh: no back-off, no conflict, and after `reconcile` no value given up on. */
+/**
+ * Each request resets the object's back-off and conflict. An explicit `reconcile` also retries the values that Azure
+ * did not take.
+ */
 function beginRevision({ row, progress }: Draft): void {
   if (progress.state.phase === 'Gone') progress.state = PENDING;
   if (progress.attempted === row.revision) return;
@@ -101,7 +104,10 @@ function beginRevision({ row, progress }: Draft): void {
   if (row.retry?.revision === row.revision) progress.notes = progress.notes?.filter(({ rejected }) => !rejected);
 }
 
-/** Locks go by name, so after a rename the old name keeps them until the operation that took them has ended. */
+/**
+ * Locks are held by object key, so after a rename the old key's tombstone keeps them until the operation that took them
+ * has ended.
+ */
 function* tombstone(draft: Draft): Asking<Rest> {
   const { row, progress, now } = draft;
   draft.cited = [];
@@ -122,7 +128,7 @@ function conclude(draft: Draft, { state, quiet, keepLocks }: Rest): void {
   const staysReady = quiet && progress.state.phase === 'Ready' && progress.generation === row.generation;
   if (state && !staysReady) enter(draft, state);
   if ((isReady(row) && !wasReady) || (state && isFailing(row))) post(draft, { wakeWaiting: [targetOf(row)] });
-  // Keeping some locks without those that it had borrowed would have it take them out of order.
+  // Borrowed locks end with the run, so release the rest too. Keeping only some would break the sorted locking order.
   if (!operationOf(progress) && !(keepLocks && !done.locks?.borrowed.length)) {
     post(draft, { unlock: progress.locks });
     progress.locks = [];

@@ -14,7 +14,10 @@ import type { Engine } from './engine.ts';
 
 const KEYS_PER_RENEWAL = 200;
 
-/** A leased row may be about to start waiting, and one that only reads has no other news of our writes. */
+/**
+ * Wakes dependants that are waiting. A leased row counts, since it may be about to wait. So does an object that only
+ * reads the resource, since events of our own writes are dropped.
+ */
 const IF_WAITING: Enqueuing = {
   urgency: (row) => {
     const isWaiting = !isReady(row) && !state.awaitsLeader(row);
@@ -23,7 +26,7 @@ const IF_WAITING: Enqueuing = {
 };
 const IF_DELETING: Enqueuing = { urgency: (row) => (row.deleting && !isGone(row) ? 'now' : undefined) };
 
-/** Does what the row's outbox says. Every part can be done twice. */
+/** Carries out the row's outbox. Every part is idempotent, so a crash part-way is safe. */
 export async function flushOutbox(
   { ports, cachedRows }: Pick<Engine, 'ports' | 'cachedRows'>,
   lease: Lease,
@@ -70,7 +73,7 @@ export async function dependantsOf(store: Store, targets: readonly Target[]): Pr
   ).flat();
 }
 
-/** The objects behind these targets, and behind what contains them. */
+/** The objects that manage these targets, or their ancestors. */
 export async function managersOf(store: Store, targets: readonly Target[]): Promise<ObjectKey[]> {
   const ids = unique(targets.filter(isId).flatMap((id) => [id, ...armIdOf(id).ancestors.slice(0, -1)]));
   const claims = await mapAll(ids, (id) => state.readClaim(store, id));

@@ -1,4 +1,4 @@
-// What a step would do, asked of the decision itself. Nothing here stores or writes anything.
+// Dry runs of the reconcile decision, for plans and the resync. Nothing here stores or writes anything.
 import { readLive, type Read } from '../arm/answers.ts';
 import {
   actorOf,
@@ -23,7 +23,7 @@ export type PreviewPorts = Pick<Ports, 'armFor' | 'cipher' | 'clock' | 'namespac
 
 export interface Preview {
   action: Move['action'];
-  /** The progress as far as other objects will see it once this one is done. */
+  /** The progress that other objects in the plan will see once this object is done. */
   settled: Progress;
   /** Dropped members that stay in Azure. */
   released: string[];
@@ -55,7 +55,7 @@ function openAnswers(ports: PreviewPorts, directory: Directory, row: ObjectRow):
   return answers;
 }
 
-/** Asks one of the rules about a row. */
+/** Evaluates a single rule for a row, with gates skipped. */
 export function consult<T>(ports: PreviewPorts, directory: Directory, row: ObjectRow, inquiry: Asking<T>): Promise<T> {
   return answer(inquiry, openAnswers(ports, directory, row));
 }
@@ -90,7 +90,7 @@ export async function preview(
     return exists || stored.deleting ? { state: 'found', body: applied ?? {} } : { state: 'missing' };
   };
 
-  // By its turn, the write that is running will have ended, and replicas will have caught up.
+  // Assume that any running write has ended and ARM's replicas have caught up, as they will have by the apply.
   const progress = { ...stored.progress, write: IDLE, writtenAt: undefined, lateWriteDeadline: undefined };
   const situation = situationOf(ports, { ...stored, progress });
   const move = await answer(next(armId === undefined ? { ...situation, scopes: undefined } : situation), answers);
@@ -137,7 +137,8 @@ export async function isAtRest(
     const stored = await directory.output(entryName(holder, name));
     return stored?.producer === producer && stored.value === value;
   };
-  // When outputs were last published is no news, and a recent time would let the decision skip them.
+  // Ignore when outputs were last published: that time is no change, and a recent one would make the decision skip
+  // them.
   const undated = ({ outputs, ...rest }: Progress): Progress => ({
     ...rest,
     outputs: outputs && { ...outputs, at: 0 },

@@ -3,8 +3,8 @@ import type { Engine } from './engine.ts';
 import { runStep } from './run.ts';
 
 /**
- * A step, and the first object that it wakes. That one needs no message and does not go to the back of the queue,
- * so a chain that has begun is not held up by work that could wait. Its row is due, so if we die the sweep sends it.
+ * Runs a step, and also the step of the first object that it enqueues. That object skips the queue, so a dependency
+ * chain is not held up by other work. Its row is already due, so after a crash the sweep sends its message.
  */
 export async function runStepAndNext(engine: Engine, key: ObjectKey, deliveredAt?: number): Promise<void> {
   const { ports } = engine;
@@ -23,7 +23,9 @@ export async function runStepAndNext(engine: Engine, key: ObjectKey, deliveredAt
   for (const result of [...own, ...((await next) ?? [])]) if (result.status === 'rejected') throw result.reason;
 }
 
-/** If it fails it gets its message after all, since delivering ours again would not reach it. */
+/**
+ * If the inline step fails, send its message after all: redelivering the current message would not reach that object.
+ */
 async function runOrSend(engine: Engine, key: ObjectKey): Promise<void> {
   const { queue, telemetry } = engine.ports;
   try {

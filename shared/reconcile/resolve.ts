@@ -32,7 +32,7 @@ import type { Directory, ObjectRow, Target } from '../state/index.ts';
 
 const MOST_SHOWN = 500;
 
-/** Something that an object comes after. */
+/** A dependency of an object. */
 export interface Need {
   /** Where the edge goes. */
   target: Target;
@@ -43,20 +43,20 @@ export interface Need {
   entry?: string;
   /** `target` is the id of the object named, and not of something inside it. */
   readable?: boolean;
-  /** A parent that may be failing for this very child's sake. It is not waited for. */
+  /** The parent has failed, perhaps because of this child, so the child does not wait for it. */
   hasFailed?: boolean;
-  /** No reference says so. */
+  /** Inferred at admission, and not stated by any reference. */
   implied?: boolean;
-  /** Where the manifest says so. */
+  /** Where the reference is in the manifest. */
   path?: Path;
 }
 
 /** An object with its references followed. */
 export interface Resolved {
   template: Template;
-  /** Absent while its owner has none. */
+  /** Absent while the owner has no id. */
   id?: string;
-  /** Of the nearest resource around it that has one, as its object last saw it. */
+  /** The identity of the nearest ancestor that has one, as that ancestor's object last saw it. */
   ownerIdentity?: string;
   wanted: JsonObject;
   /** False while `wanted` holds values that are not known. */
@@ -64,7 +64,7 @@ export interface Resolved {
   needs: Need[];
   /** The ids of the resources whose exported values it reads. */
   producers: string[];
-  /** By the mark that stands for each in `wanted`. */
+  /** Keyed by the placeholder that stands for each secret in `wanted`. */
   secrets: Map<string, { entry: string; sealed: string }>;
 }
 
@@ -99,7 +99,7 @@ export async function resolve(directory: Directory, row: ObjectRow): Promise<Res
     .map((need) => ({ ...need, implied: true }));
 
   const values = [...followed.values()];
-  // It claims nothing, so events find it by an edge to its own id.
+  // A read-only object has no claim, so events find it by an edge to its own id.
   const watched: Need[] =
     id && isReadOnly(row.manifest) ? [{ target: id.toLowerCase(), name: row.key, state: 'ready' }] : [];
   const mayFollow = isShareable(id) && !isReadOnly(row.manifest) && !row.progress.claimed;
@@ -117,7 +117,10 @@ export async function resolve(directory: Directory, row: ObjectRow): Promise<Res
   };
 }
 
-/** The edges of an object that shares a group which another manages: to be found, and to hear when that is Ready. */
+/**
+ * The edges of an object whose group another object manages. The first lets the other declarers find it, and the second
+ * wakes it when the group is Ready.
+ */
 export function sharingNeeds({ key }: ObjectRow, id: string): Need[] {
   return [declarationsOf(id), id.toLowerCase()].map((target) => ({ target, name: key, state: 'ready' }));
 }
@@ -131,7 +134,7 @@ export function unmet(needs: readonly Need[]): Need[] {
   return needs.filter(({ state }) => state !== 'ready' && state !== 'external');
 }
 
-/** What a status lists as the things that the object comes after. */
+/** The dependencies that the status shows. */
 export function dependenciesOf(needs: readonly Need[], own: ObjectKey): string[] {
   return without(unique(needs.map(({ name }) => name)), [own]).slice(0, MOST_SHOWN);
 }
@@ -156,7 +159,10 @@ export async function followKey(directory: Directory, key: ObjectKey, path?: Pat
   return { needs: [needOf(key, row, path)], value: row?.progress.armId, identity: row && identityAt(row) };
 }
 
-/** One that has been as it is asked to be will do. It may be unready for want of the very write that would wait for it. */
+/**
+ * An implied dependency is met if it has ever been Ready at its current generation. It may be unready now only for lack
+ * of this object's write, and waiting would then deadlock.
+ */
 async function followImplied(directory: Directory, key: ObjectKey): Promise<Need> {
   const row = await directory.row(key);
   const need = needOf(key, row);
@@ -175,7 +181,10 @@ export function needOf(key: ObjectKey, row: ObjectRow | undefined, path?: Path):
   return { target: targetOf(row), name: key, state, readable, path };
 }
 
-/** A parent's repair carries its children as they are, so a child whose write has failed with it must be free to go first. */
+/**
+ * A parent's repair resends its children unchanged, so it cannot fix a failed child. A child with an unconfirmed write
+ * therefore does not wait for a failing parent.
+ */
 async function withFailedParent(directory: Directory, { progress }: ObjectRow, owner: Followed): Promise<Followed> {
   if (!progress.sent || !factsOf(progress.armId ?? '').writtenInParent) return owner;
   const needs = await mapAll(owner.needs, async (need): Promise<Need> => {
@@ -185,7 +194,7 @@ async function withFailedParent(directory: Directory, { progress }: ObjectRow, o
   return { ...owner, needs };
 }
 
-/** Azure shows its resource as failed, and its own write has not mended that. */
+/** Whether Azure shows the object's resource as failed, and the object's own write has not fixed that. */
 export function isFailing({ revision, progress }: ObjectRow): boolean {
   const hasGivenUp = progress.revision === revision && ['Retrying', 'Stalled'].includes(progress.state.phase);
   return hasGivenUp && progress.write.is === 'idle' && hasFailed(textAt(progress.azure, 'provisioningState') ?? '');
@@ -260,7 +269,7 @@ function isInside(cited: string | undefined, own: string | undefined): boolean {
   return cited !== undefined && own !== undefined && isWithin(cited, own);
 }
 
-/** The longest declared match is waited for. What it does not cover is for Azure to confirm. */
+/** Depends on the object that declares the id, or else its nearest ancestor. An undeclared id is checked in Azure. */
 async function followId(directory: Directory, id: string, path: Path): Promise<Followed> {
   const { ancestors, resourceGroup } = armIdOf(id);
   const target = id.toLowerCase();

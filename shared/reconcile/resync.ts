@@ -1,6 +1,6 @@
-// The periodic check of one namespace. An object whose step would change nothing, given what a list shows of its
-// resource, is deferred: it gets no step of its own for as long as each round finds the same. A list decides nothing
-// else. What differs, what no list shows, and what could not be listed gets a step, which reads the resource itself.
+// The periodic check of one namespace. If a step would change nothing, given the resource's body in an ARM list, the
+// object's own step is deferred for as long as each round finds the same. A list never decides a write: an object that
+// differs, is in no list, or could not be listed gets a step, which reads the resource itself.
 import { readListed } from '../arm/lists.ts';
 import { templateOf } from '../mapping/template.ts';
 import { actorOf, groupBy, mapAll, memoized, MINUTE_MS, type JsonObject, type Stored } from '../model/index.ts';
@@ -10,10 +10,10 @@ import type { Engine } from './engine.ts';
 import { isAtRest } from './preview.ts';
 import { isResource } from './resolve.ts';
 
-/** Objects for one invocation. Fewer with no lists, in case it was their size that killed the last attempt. */
+/** Objects per invocation. Fewer in a round without lists, in case the page size is what killed the last attempt. */
 const PAGE = { listed: 1000, unlisted: 250 };
 const PATIENCE_MS = MINUTE_MS;
-/** A row that is due this soon may be waiting for a second look, which a list that lags must not cancel. */
+/** A row that is due this soon may be about to recheck a change, so a stale list must not defer it. */
 const SOON_MS = 2 * MINUTE_MS;
 
 export async function resync(engine: Engine, namespace: string): Promise<void> {
@@ -81,7 +81,10 @@ async function restingAmong(
   return resting;
 }
 
-/** Rules out the work that a step does besides its decision, and the secrets that only a step can fetch and seal. */
+/**
+ * Whether the object may be deferred. Not if it has other work for a step, or exports secrets, which only a step can
+ * fetch and encrypt.
+ */
 function mayRest(row: ObjectRow, now: number): boolean {
   const { outbox, unlisted, outputs } = row.progress;
   const exportsSecrets = outputs?.entries.some((entry) => state.isSecret(state.holderOf(entry)));

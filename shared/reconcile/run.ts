@@ -1,5 +1,5 @@
-// What one message sets going: a step for its object, and for the siblings that go with it. Each has its own lease and
-// makes its own decision. They share their look-ups, one write to Azure, and their next message.
+// A run is the work of one queue message: a step for its object, and for siblings that can share its write. Each step
+// has its own lease and decision. They share their look-ups, one write to Azure, and their next message.
 import { templateOf } from '../mapping/template.ts';
 import { actorKeyOf, answer, mapAll, unique, without, type ObjectKey, type Stored } from '../model/index.ts';
 import * as state from '../state/index.ts';
@@ -11,7 +11,7 @@ import { partOf } from './rules/split.ts';
 import { advance, each, rowOf, startRun, startStep, type Run, type Step } from './step.ts';
 import { writersIn, writeToAzure } from './write.ts';
 
-/** One look at an object. It never waits: what is left to do is a row and a scheduled message. */
+/** Reconciles an object once. It never waits: remaining work is stored in the row, with a scheduled message. */
 export async function runStep(engine: Engine, key: ObjectKey, deliveredAt = 0): Promise<void> {
   const lease = await Lease.take(engine.ports, key, deliveredAt, takeCached(engine, key));
   if (!lease) return;
@@ -45,11 +45,14 @@ async function decideAll(run: Run, leader: Step): Promise<void> {
   if (followers.length > 0 && !parentAt(leader.lease.progress.armId ?? '', '')) await showToChildren(run, leader);
   await each(followers, advance);
 
-  // Whatever goes wrong from here on, those that have decided can still write.
+  // If adding siblings fails, the steps that have already decided can still write.
   await inviteSiblings(run).catch((error: unknown) => run.errors.push(error));
 }
 
-/** Those in line for the parent's lock, and those that must make room, can go in the same write. */
+/**
+ * Adds siblings that can join the write: those queued for the parent's lock, and those that hold a priority, range or
+ * prefix that the write needs.
+ */
 async function inviteSiblings(run: Run): Promise<void> {
   const [first] = writersIn(run.steps.values());
   const parent = first && parentAt(first.send.write.id, templateOf(first.row.manifest).apiVersion);
@@ -64,21 +67,21 @@ async function inviteSiblings(run: Run): Promise<void> {
   }
 }
 
-/** The lock may have come free between this step's asking and the writer's. */
+/** The lock may have been released after this step queued for it, and then taken by the run's writer. */
 async function askForLocksAgain(step: Step): Promise<void> {
   await step.lease.save();
   step.done.locks = undefined;
   await advance(step);
 }
 
-/** Those that rely on this object's step for their own. */
+/** The objects that rely on this step to start theirs. Each gets a message of its own if the run fails. */
 function promisedBy(run: Run, { lease: { row } }: Step): ObjectKey[] {
   const { keys = [], due } = row.progress.followers ?? {};
   run.promised.push(...keys.map((key) => ({ key, at: due || undefined })));
   return followersOf(row);
 }
 
-/** Starts steps for more objects, due or not, and for their followers. One that is leased is left to its own step. */
+/** Starts steps for more objects, due or not, and for their followers. A leased object is left to its own step. */
 async function join(run: Run, keys: readonly ObjectKey[]): Promise<Step[]> {
   const { ports, deliveredAt } = run;
   const fresh = without(unique(keys), [...run.invited]);
@@ -93,7 +96,7 @@ async function join(run: Run, keys: readonly ObjectKey[]): Promise<Step[]> {
       const lease = known && (await Lease.takeEarly(ports, known, deliveredAt));
       if (!lease) return [];
       if (actorKeyOf(lease.row.manifest) === run.actorKey) return [startStep(run, lease)];
-      // Its identity, or the leader's, has changed since they were put together. It needs a run of its own.
+      // The object no longer has the leader's Azure identity, so it needs a run of its own.
       await release({ run, lease, done: {} }, { due: state.AT_ONCE, getsMessage: true });
       return [];
     } catch (error) {
@@ -106,12 +109,15 @@ async function join(run: Run, keys: readonly ObjectKey[]): Promise<Step[]> {
     run,
     steps.flatMap((step) => promisedBy(run, step)),
   );
-  // A step must not rest on what was read before it had its lease: an event or a deletion since would be missed.
+  // Drop look-ups made before these leases were taken, or a step could miss an event or a deletion since then.
   if (steps.length > 0) run.lookups.startAnew();
   return [...steps, ...more];
 }
 
-/** Children go on from a parent that has just become Ready, and go with one that is about to be created. */
+/**
+ * Shows the parent's outcome to its children in this run: they can proceed if it has just become Ready, or join its PUT
+ * if it is about to be created.
+ */
 async function showToChildren(run: Run, parent: Step): Promise<void> {
   const { lease, action } = parent;
   const row = rowOf(parent);

@@ -14,7 +14,7 @@ type GivenSecret = { entry: string; sealed: string };
 
 const MOST_GIVEN_CHARACTERS = 64_000;
 
-/** Plain values by their marks. A secret whose key is lost is left out. */
+/** Decrypted values by placeholder. A secret that no key decrypts is left out. */
 export function openSecrets(cipher: Opener, secrets: Resolved['secrets']): Map<string, string> {
   return new Map([...secrets].flatMap(([mark, secret]) => open(cipher, secret).map((value) => [mark, value])));
 }
@@ -24,7 +24,10 @@ function open(cipher: Opener, { entry, sealed }: GivenSecret): string[] {
   return base64 === undefined ? [] : [Buffer.from(base64, 'base64').toString()];
 }
 
-/** What a resource is given now and was given before, newest first, as far as a row has room. */
+/**
+ * The secrets that a resource is given now and was given before, newest first, up to a size limit. They are kept so
+ * that old values can still be redacted.
+ */
 export function givenSecrets(
   before: readonly GivenSecret[] = [],
   cited: Resolved['secrets'],
@@ -38,7 +41,7 @@ export function givenSecrets(
   return given.length > 0 ? given : undefined;
 }
 
-/** Every value to keep out of what is shown or stored about a resource. A part of its id is no secret. */
+/** Every value to redact from what is shown or stored about a resource. Text that occurs in its id is not redacted. */
 export function secretsOf(cipher: Opener, { manifest, progress }: ObjectRow, cited?: Resolved['secrets']): string[] {
   const given = [...(cited?.values() ?? []), ...(progress.given ?? [])].flatMap((secret) => open(cipher, secret));
   const applied = manifest.kind === ARM_RESOURCE.kind ? literalSecretsIn(progress.applied) : [];
@@ -68,7 +71,10 @@ export function withSecrets(body: JsonObject, opened?: Map<string, string>): Jso
   return mapStrings(body, (text) => (isSecretMark(text) ? (opened?.get(text) ?? text) : text));
 }
 
-/** Azure's errors sometimes quote the value that they refuse. One in `sent` that has since changed cannot be found. */
+/**
+ * Redacts secrets from an Azure error, which may quote the value that it refuses. If a secret in `sent` has changed
+ * since, its old value may be unknown, so the whole message is withheld.
+ */
 export function scrubbed(
   cipher: Opener,
   row: ObjectRow,

@@ -17,13 +17,13 @@ export interface Run extends Engine {
   situation: Omit<Situation, 'row' | 'now' | 'dueBy' | 'done'>;
   deliveredAt: number;
   lookups: RunLookups;
-  /** In the order in which they began. One that has failed is taken out. */
+  /** In the order in which they began. A step that fails is removed. */
   steps: Map<ObjectKey, Step>;
-  /** All that the run has tried to start a step for. */
+  /** Every object that the run has tried to start a step for. */
   invited: Set<ObjectKey>;
-  /** Who has each lock, as the first step to ask for it found, or the step that has taken it since. */
+  /** Each lock's holder: as found by the first step to ask for the lock, or the step that has taken it since. */
   holders: Map<string, Promise<ObjectKey>>;
-  /** The messages that a run which ends well makes needless. */
+  /** Messages to send only if the run fails, for the objects that relied on it for their step. */
   promised: Wakeup[];
   errors: unknown[];
 }
@@ -32,7 +32,7 @@ export interface Step {
   run: Run;
   lease: Lease;
   done: Situation['done'];
-  /** What it has decided so far. */
+  /** The step's decision so far. */
   action?: Send | Rest;
 }
 
@@ -65,7 +65,7 @@ export function rowOf({ lease }: Step): ObjectRow {
   return { ...lease.row, progress: lease.progress };
 }
 
-/** Does the work for those of the steps that are still in their run. One that fails drops out, and the rest go on. */
+/** Runs `work` for each step that is still in its run. A step that fails drops out, and the rest go on. */
 export async function each<S extends Step>(steps: readonly S[], work: (step: S) => Promise<void>): Promise<void> {
   await mapAll(steps, async (step) => {
     const { run, lease } = step;
@@ -93,7 +93,7 @@ export function advance(step: Step): Promise<void> {
   });
 }
 
-/** An error of the table's or of ours ends the step as a failure of the object, with a back-off. */
+/** A table error or a bug ends the step as a failure of the object, with a back-off. */
 export async function decideOrRecover(step: Step, work: () => Promise<Send | Rest>): Promise<void> {
   step.action = await work().catch((error: unknown) => {
     if (error instanceof LeaseLost || isGone(rowOf(step))) throw error;
@@ -121,7 +121,7 @@ export async function decide<A>(step: Step, decision: (situation: Situation) => 
   return move.action;
 }
 
-/** The row names a link before the table has it, or a crash would leave links that nobody removes. */
+/** Saves the row before a link is written, or a crash would leave links that no row names and nothing removes. */
 async function nameLinks({ lease }: Step): Promise<void> {
   const named = ({ armId, edges, locks }: Progress): string => JSON.stringify([armId, edges, locks]);
   if (named(lease.progress) !== named(lease.stored.value.progress)) await lease.save();
@@ -158,7 +158,10 @@ async function perform(step: Step, action: Exclude<Action, Send | Rest>): Promis
   }
 }
 
-/** Takes the locks in order, up to the first that it must queue for. One that another step of the run has will do. */
+/**
+ * Takes the locks in order, and stops at the first that it must queue for. A lock that another step of this run holds
+ * is borrowed.
+ */
 async function takeLocks(step: Step): Promise<Locking> {
   const { lease, run } = step;
   const { key } = lease.row;
@@ -187,7 +190,7 @@ async function takeLocks(step: Step): Promise<Locking> {
   return { borrowed };
 }
 
-/** Not while a write of an earlier run is under way. */
+/** A step can lend its locks within the run, unless its write from an earlier run is still in progress. */
 function canLend({ steps, situation }: Run, holder: ObjectKey): boolean {
   const progress = steps.get(holder)?.lease.progress;
   return progress !== undefined && (operationOf(progress) ?? situation).correlationId === situation.correlationId;

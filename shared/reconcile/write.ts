@@ -1,4 +1,4 @@
-// A run's one write to Azure: an object's own, or one of their parent for several siblings.
+// A run's one write to Azure: an object's own, or a PUT of the parent that several siblings share.
 import { failureOf, isSuccess } from '../arm/answers.ts';
 import { answer, mapAll, unique, without } from '../model/index.ts';
 import * as state from '../state/index.ts';
@@ -21,7 +21,7 @@ export function writersIn(steps: Iterable<Step>): Writer[] {
     .map(({ lease, action }) => ({ row: { ...lease.row, progress: action.otherwise }, send: action }));
 }
 
-/** Leaves every step with a rest. One whose write could not go this time looks again. */
+/** Every step ends with a `rest` action. A step whose write could not be sent in this run is requeued. */
 export async function writeToAzure(run: Run): Promise<void> {
   const sending = (): Sending[] => [...run.steps.values()].filter(isSending);
   const [first] = sending();
@@ -53,7 +53,8 @@ async function send(run: Run, steps: readonly Sending[], combined?: CombinedWrit
     }),
   );
   const [first] = steps;
-  // The body holds every one of the writes. If a later request has outdated one, or its intent is not stored, none goes.
+  // The body holds every step's change, so send nothing if a later request has outdated any of them, or any intent
+  // could not be stored.
   if (!first || going.length < steps.length) return;
   await takeOverLocks(run, steps);
 
@@ -78,7 +79,10 @@ function notePart({ lease }: Step, { writers }: CombinedWrite): void {
     lease.progress = { ...lease.progress, write: { is: 'sent', operation: { ...operation, partIfRefused } } };
 }
 
-/** A lock must be held through the operation, so one that was borrowed from a step that does not write passes on. */
+/**
+ * A lock must be held until the operation ends, so a writer takes over any lock that was borrowed from a step that is
+ * not writing.
+ */
 async function takeOverLocks(run: Run, going: readonly Step[]): Promise<void> {
   const writing = new Set(going.map(({ lease }) => lease.row.key));
   const lent = going.flatMap(({ done }) => done.locks?.borrowed ?? []).filter(({ holder }) => !writing.has(holder));
@@ -87,7 +91,7 @@ async function takeOverLocks(run: Run, going: readonly Step[]): Promise<void> {
   if (!heir || holders.size === 0) return;
   const { lease } = heir;
   const [{ locks, outbox }, scopes] = [lease.progress, [...holders.keys()]];
-  // It was to leave its place in line for these, which would now give up the locks themselves.
+  // The outbox's `unlock` was meant to leave the queue for these locks. Now it would release the locks themselves.
   const unlock = without(outbox?.unlock ?? [], scopes);
   lease.progress = { ...lease.progress, locks: unique(locks, scopes).sort(), outbox: outbox && { ...outbox, unlock } };
   await lease.save();

@@ -4,13 +4,16 @@ import { isGone, isReadOnly, type ObjectRow } from './object.ts';
 import { afterMoves, readRow, type RowReader } from './objects.ts';
 import { FORMAT, giveUpAfterTooMany, read } from './rows.ts';
 
-/** Which object manages an ARM id. It counts only while that object's row agrees. */
+/** Which object manages an ARM id. A claim counts only while that object's row names the same id. */
 export interface Claim {
   id: string;
   key: ObjectKey;
 }
 
-/** `contested`: it is about to be passed on, or another object has found no row behind it and is about to take it. */
+/**
+ * `contested` marks a claim that is about to change hands: its holder is passing it on, or another object found no row
+ * that backs the claim and is about to take it.
+ */
 type ClaimRow = Claim & { format: number; contested?: boolean };
 
 const PREFIX = 'claim|';
@@ -24,7 +27,7 @@ export async function readClaim(store: Store, id: string): Promise<Claim | undef
   return (await read<ClaimRow>(store, addressOf(id)))?.value;
 }
 
-/** On `id` and on everything inside it. */
+/** The claims on `id` and on every id inside it. */
 export async function claimsWithin(store: Store, id: string): Promise<Claim[]> {
   const { partition, key } = addressOf(id);
   return (await store.list<Claim>('links', partition, { prefix: key })).map(({ value }) => value);
@@ -40,10 +43,11 @@ async function holderOf(store: Store, claim: Claim | undefined): Promise<ObjectK
 }
 
 /**
- * Answers the object that manages the id afterwards. The claimer's row must already name the id.
+ * Returns the object that manages the id afterwards. The claimer's row must already name the id.
  *
- * A claim is written before its object's row, so one with no row behind it may be about to count. It is marked first,
- * and taken only if there is still no row: an object that finds its claim unmarked then knows that it will keep it.
+ * Admission writes a claim before its object's row, so a claim with no row may be about to become valid. Such a claim
+ * is first marked as contested, and taken only if there is still no row. An object that finds its own claim unmarked
+ * therefore knows that it will keep it.
  */
 export async function claim(store: Store, { id, key }: Claim): Promise<ObjectKey> {
   for (let attempt = 0; ; attempt++) {
@@ -59,10 +63,11 @@ export async function claim(store: Store, { id, key }: Claim): Promise<ObjectKey
 }
 
 /**
- * Gives the claim to `heir`, if `key` still has it. Answers the object that manages the id afterwards.
+ * Gives the claim to `heir`, if `key` still has it. Returns the object that manages the id afterwards.
  *
- * A step that has outlived its lease must not pass on a claim that its object has since chosen to keep. So the claim is
- * marked, and then `confirm` must show that the step still speaks for the object. A later step clears the mark to keep it.
+ * A step that has lost its lease must not pass on a claim that a later step has chosen to keep. So the claim is first
+ * marked as contested, and then `confirm` must show that the lease is still held. A later step keeps the claim by
+ * clearing the mark.
  */
 export async function passClaim(
   store: Store,
@@ -82,7 +87,10 @@ export async function passClaim(
   }
 }
 
-/** For admission, so that ids find their objects at once. Each object still checks its claim before it acts. */
+/**
+ * Admission writes claims early, so that an id can be resolved to its object at once. Each object still confirms its
+ * claim before it acts.
+ */
 export async function claimAll(store: Store, wanted: readonly Claim[], snapshot: Store): Promise<void> {
   // Objects that share a group name one id, and a transaction takes a row only once.
   const claims = [...groupBy(wanted, ({ id }) => id.toLowerCase()).values()].flatMap((same) => same.slice(0, 1));

@@ -5,9 +5,9 @@ import * as state from '../../state/index.ts';
 import { gathered } from './notices.ts';
 
 const NOTICES_PER_STEP = 1000;
-/** They fit one transaction, and their sending fits the lease. */
+/** Few enough to store in one transaction, and to send within the lease. */
 const EVENTS_PER_STEP = 10;
-/** On one instance. A receiver that hangs must not take up the places of objects' steps. */
+/** Per instance, so that a receiver that hangs cannot use up the concurrency that objects' steps need. */
 const STEPS_AT_ONCE = 2;
 const CROWDED_MS = 5 * SECOND_MS;
 const BACKOFF = { firstMs: 10 * SECOND_MS, capMs: 5 * MINUTE_MS };

@@ -1,14 +1,14 @@
-// Which entries are worth a notification, and which of them go as one. Pure.
+// Which activity entries cause a notification, and which are combined into one. Pure.
 import type { ActivityEntry, Notification } from '../../model/activity.ts';
 import { digestOf, MINUTE_MS, SECOND_MS, type Stored } from '../../model/index.ts';
 import type { Notice } from '../../state/index.ts';
 
-/** A notice waits this long for each that shares its cause, since more are then likely to follow. */
+/** A group of notices with one cause waits this long per notice, since more are then likely to follow. */
 export const GATHERING_MS = 10 * SECOND_MS;
 const LONGEST_QUIET_MS = 2 * MINUTE_MS;
 const LONGEST_GATHERING_MS = 10 * MINUTE_MS;
 const MOST_ENTRIES = 20;
-/** At three bytes each, within the 256 KB of a Service Bus message. */
+/** At up to three bytes per character, this fits the 256 KB of a Service Bus message. */
 const MOST_CHARACTERS = 60_000;
 
 export function noticeOf(entry: ActivityEntry): Pick<Notice, 'type' | 'cause'> | undefined {
@@ -34,9 +34,9 @@ export function noticeOf(entry: ActivityEntry): Pick<Notice, 'type' | 'cause'> |
 
 export interface Gathered {
   event: Notification;
-  /** Of its notices. */
+  /** The row keys of the event's notices. */
   keys: string[];
-  /** When it has waited long enough for more. */
+  /** When to stop waiting for more notices, and send the event. */
   readyAt: number;
 }
 

@@ -3,7 +3,10 @@ import type { BatchWrite, Ports } from '../../model/index.ts';
 import { noticeWrite, requestDelivery, writeListed, writesOf, type Listed } from '../../state/index.ts';
 import { GATHERING_MS, noticeOf } from './notices.ts';
 
-/** An entry's rows, and its notice if there is a receiver. They can be written only once. */
+/**
+ * The writes for an entry's rows, and for its notice if there is a receiver. They only insert, so a repeat adds
+ * nothing.
+ */
 export function entryWrites({ notifier }: Ports, listed: Listed<ActivityEntry>): BatchWrite[] {
   const { position, item: entry } = listed;
   const notice = notifier && noticeOf(entry);

@@ -1,4 +1,4 @@
-// A request in the lists. Each of its namespaces gets a part that speaks only of that namespace's objects.
+// Puts requests in the request and activity lists. Each namespace gets a part that names only its own objects.
 import type { ActivityEntry, RequestSummary } from '../../model/activity.ts';
 import { digestOf, groupBy, isoOf, keyOf, labelOf, listed, mapAll, parseKey } from '../../model/index.ts';
 import type { Ports, RequestStatus, RequestView } from '../../model/index.ts';
@@ -11,7 +11,7 @@ const RANKS = { accepted: 0, ended: Infinity };
 
 type Asked = Pick<Item, 'key' | 'action'>;
 
-/** Can be done twice. */
+/** Idempotent. */
 export async function listRequest(ports: Ports, id: string, header: Header, items: readonly Asked[]): Promise<void> {
   const byNamespace = groupBy(items, ({ key }) => parseKey(key).namespace);
   await mapAll(header.namespaces, (namespace) =>
@@ -47,8 +47,9 @@ async function listPart(
 }
 
 /**
- * Brings the listed status up to date, and answers the status of each part. It only goes forward: from Running to
- * Failed, and from either to Succeeded or Superseded. Each move is one transaction with its entry, so it is told once.
+ * Updates the listed status, and returns the status of each part. A status only moves forward: from Running to Failed,
+ * and from either to Succeeded or Superseded. Each change is one transaction with its activity entry, so it is reported
+ * once.
  */
 export async function listOutcome(
   ports: Ports,
@@ -61,7 +62,7 @@ export async function listOutcome(
   const statuses = await mapAll(header.namespaces, async (namespace) => {
     let stored = await state.readListedRequest(store, namespace, position);
     if (!stored) {
-      // The table was down when it was accepted.
+      // Listing the request failed when it was accepted, so list it now.
       const items = (await viewOf(namespace)).resources.map((each) => ({ key: keyOf(each), action: each.action }));
       await listPart(ports, id, header, namespace, items);
       stored = await state.readListedRequest(store, namespace, position);

@@ -44,11 +44,12 @@ export function* apply(draft: Draft): Asking<Action> {
   const located = yield* locate(draft);
   if ('type' in located) return located;
   const { write } = draft.progress;
-  // What a setter has set counts as applied only once it is observed, so a replacement goes on after that.
+  // A value sent by a setter (a call other than the resource's PUT) counts as applied only once it is observed, so
+  // continue a replacement only after `observe`.
   const followsSetter = write.is === 'verifying' && write.written.via?.path !== undefined;
   const replacing = followsSetter ? undefined : yield* continueReplacement(draft, located);
   if (replacing) return replacing;
-  // When a write is likely, its turn is waited for first, so that the one read is made under the lock.
+  // If a write is likely, wait for its locks and pacing first, so that the step's one read is made under the lock.
   const early = expectsWrite(draft, located) ? yield* whileWriteMustWait(draft, located) : undefined;
   const seen = early ?? (yield* read(draft, located.id));
   if (seen.type !== 'seen') return seen;
@@ -72,7 +73,7 @@ function* locate(draft: Draft): Asking<Located | Action> {
   const blockers = unmet(needs);
   const linking = yield* gates(when(() => link(draft, needs)));
   if (linking || id === undefined) return linking ?? waitFor(draft, blockers);
-  // What runs already can be compared with Azure while a dependency is busy. It only cannot be written.
+  // An existing resource can be compared with Azure while a dependency is not Ready. Only writes must wait.
   const canCompare = complete && progress.exists && progress.readyGenerations.includes(row.generation);
   const mustWait = blockers.length > 0 && !canCompare;
   return (
@@ -107,7 +108,7 @@ function* takeId(draft: Draft, id: string): Rule {
     const message = `It manages ${progress.armId}, but its owner now puts it at ${id}.`;
     if (lifeOf(row))
       return stalled('IdChanged', message, 'Restore the owner, or delete this object and apply it again.');
-    // Dependants cite it by what it was known as until now.
+    // Dependants' edges still point to the old id, or to the object's key if it had no id.
     post(draft, { unclaim: progress.armId, wakeAll: [progress.armId?.toLowerCase() ?? row.key] });
     Object.assign(progress, { armId: id, claimed: false, exists: undefined, azure: undefined });
   }
@@ -140,7 +141,7 @@ function* lookUpNames(draft: Draft, resolved: Resolved, id: string): Asking<Loca
     progress.wellKnown = { ...progress.wellKnown, [name]: found };
   }
   if (unknown.length > 0) return yield* locate(draft);
-  // Only a plan gets here before its dependencies are Ready, and it marks what they will tell.
+  // Only a plan gets here before the dependencies are Ready. It shows the values that they will supply as unknown.
   if (unmet(resolved.needs).length > 0) return { ...resolved, id };
   return stalled(
     'NotAResource',
@@ -151,7 +152,7 @@ function* lookUpNames(draft: Draft, resolved: Resolved, id: string): Asking<Loca
 
 function expectsWrite({ row, progress, hadTurn }: Draft, { wanted, needs }: Located): boolean {
   if (isReadOnly(row.manifest) || unmet(needs).length > 0 || progress.write.is !== 'idle' || hadTurn) return false;
-  // One that is Ready with a removal left for later must not queue, and hold up its dependants, merely to look.
+  // A Ready object with a deferred removal must not queue for locks just to read: that would hold up its dependants.
   const isChanged = !isReady(row) && progress.appliedDigest !== digestOf(wanted);
   return progress.locks.length > 0 || progress.slot?.kind === 'write' || isChanged;
 }
@@ -167,14 +168,14 @@ function* whileUnverified(draft: Draft, live: JsonObject | undefined): Rule {
     progress.write = { is: 'verifying', written: { ...written, staleReads } };
     return again(staleReads * SECOND_MS);
   }
-  // With no ETag to tell a stale read by, Azure has not settled on its own value until replicas have caught up.
+  // With no ETag to detect a stale read, wait for replicas to catch up before taking a difference as Azure's own value.
   if (live && progress.suspects?.length && !etagOf(live) && lagMs(draft) > 0) return again(lagMs(draft));
   if (!hasFailed(provisioningStateOf(live))) return undefined;
   revokeSuccess(draft, written);
   return yield* writeFailed(draft, PROVISIONING_FAILED);
 }
 
-/** Takes in what the read showed: whether the resource is there, whose it is, and its read-only values. */
+/** Records what the read showed: whether the resource exists, who owns it, and its read-only values. */
 function* observe(draft: Draft, located: Located, live: JsonObject | undefined): Rule {
   const { progress, row } = draft;
   const isManaged = !isReadOnly(row.manifest);
@@ -199,7 +200,7 @@ function* observe(draft: Draft, located: Located, live: JsonObject | undefined):
   return undefined;
 }
 
-/** What a write that has ended well has set, whether or not Azure shows it. */
+/** The fields that a successful write has set, whether or not Azure shows them. */
 function inForce(written: Written, sent: JsonObject): JsonObject | undefined {
   if (written.via) return written.via.sets;
   return isCreation(written) ? sent : setByPut(written.id, sent);
@@ -230,7 +231,7 @@ function* whenFound(draft: Draft, located: Located, live: JsonObject): Asking<Ac
     return yield* settle.publishing(draft, located, live, () =>
       ready('Found in Azure. Its policy is skip, so it is only read.'),
     );
-  // A child waits for its parent to be Ready, so only the parent can mend a creation that failed on that child.
+  // A child waits for its parent to be Ready, so only the parent can retry a creation that failed on that child.
   const isUnfinished = hasFailed(provisioningStateOf(live)) && lifeOf(row)?.existed === false;
   const whole = isUnfinished ? yield* withEssentialChildren(draft, located) : located;
   if ('type' in whole) return whole;
@@ -238,7 +239,8 @@ function* whenFound(draft: Draft, located: Located, live: JsonObject): Asking<Ac
   const released = without(releasedMembers(row, whole, live), declared);
   const successors = row.replacedMembers ? yield* pendingSuccessors(row) : [];
   const unwanted = yield* noteUndeclared(draft, whole, live, released);
-  // Under `drift: report` no write may take them along, so they count only once the manifest itself is applied.
+  // Under `drift: report`, a write for a manifest change must not also remove undeclared members. So they count as
+  // drift only once the manifest is applied.
   const isTooEarly = annotation(row.manifest, 'drift') === 'report' && !onlyReports(draft, located);
   const inUse = annotation(row.manifest, 'drift') === 'report' ? [] : inUseAmong(unwanted, live);
   const subject = {
@@ -269,7 +271,7 @@ function* whenFound(draft: Draft, located: Located, live: JsonObject): Asking<Ac
   if (left.length === changes.length) return settle.inConflict(draft, left);
   const unsure = yield* gates(whileRemovalIsUnsure(draft, subject));
   if (unsure) return unsure;
-  // What is not in dispute is still repaired.
+  // Fields outside the conflict are still repaired.
   const rest =
     left.length > 0
       ? differences(

@@ -6,7 +6,10 @@ import { isGone, willDelete, type ObjectRow } from '../../state/object.ts';
 import { all, ask, type Asking } from './draft.ts';
 import { objectsWithin } from './members.ts';
 
-/** Those that an object declares and that Plumbline would not delete. One that nothing declares goes as its setting says. */
+/**
+ * The attached resources that an object declares and that Plumbline would not delete. An undeclared one follows its own
+ * delete setting in Azure.
+ */
 export function* attachedToStay(row: ObjectRow, id: string, live: JsonObject): Asking<string[]> {
   const attached = (factsOf(id).takesAlong?.ids(live) ?? []).filter((each) => parseArmId(each));
   const staying = yield* all(attached, function* (each) {

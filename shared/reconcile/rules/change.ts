@@ -81,7 +81,7 @@ export function* update(
   const { id, wanted } = subject;
   const { write, writes, changes, resent } = comparison;
   const made = changes.filter(({ path }) => write.paths.length === 0 || overlaps(path, write.paths));
-  // Differences that outlived our last write: if they outlive this one too, they are Azure's own.
+  // Differences that survived our last write. If they survive this write too, they are taken as Azure's own values.
   const last = canonical(progress.sent) === canonical(wanted) ? lastPaths(progress) : [];
   const outlived =
     write.paths.length > 0 ? made.filter(({ path }) => last.includes(WHOLE) || overlaps(path, last)) : [];
@@ -150,7 +150,7 @@ function* change(draft: Draft, subject: Subject, what: string, order: Order): As
     intent: {
       ...order.intent,
       sent: wanted,
-      // Once another body has been sent, going back to the old one is no repair of drift.
+      // Once another body has been sent, returning to the old manifest is an update, and not a drift repair.
       appliedDigest: isDrift || progress.appliedDigest === undefined ? progress.appliedDigest : '',
       holds: unique(progress.holds, targetsOf(needs)),
       eventsSeen: row.event?.count,
@@ -158,7 +158,10 @@ function* change(draft: Draft, subject: Subject, what: string, order: Order): As
   });
 }
 
-/** Whether a write for this drift has gone before. A back-off alone does not tell, since a failed read sets one too. */
+/**
+ * Whether a repair of this drift has already been tried. A back-off alone does not tell, since a failed read sets one
+ * too.
+ */
 function wasTried({ progress, row }: Draft, { changes = [] }: Happening): boolean {
   if (progress.write.is === 'verifying') return true;
   if (!progress.backoff) return false;

@@ -29,10 +29,13 @@ interface Holder {
 }
 
 const GROUP_API_VERSION = '2021-04-01';
-/** Once this many are certain, the rest of a list is taken at its word. */
+/** After this many children are confirmed by a GET, the rest of a list is trusted without one. */
 const ENOUGH_CONFIRMED = 20;
 
-/** Ids of all that would go with the resource and is not one of our members. Undefined when that could not be read. */
+/**
+ * The ids of everything that would be deleted with the resource, except our own members. Undefined if that could not be
+ * read.
+ */
 export function* contentsOf(row: ObjectRow, id: string, live: JsonObject): Asking<string[] | undefined> {
   const found = yield* foreignContents({
     id,
@@ -43,7 +46,7 @@ export function* contentsOf(row: ObjectRow, id: string, live: JsonObject): Askin
   return found && unique(found, yield* declaredToStay(row, id));
 }
 
-/** Lists lag, and many types have none, so what the table knows to be inside is asked for by name. */
+/** ARM's lists lag, and many types have none, so children that the table knows of are read by id. */
 function* declaredToStay(parent: ObjectRow, id: string): Asking<string[]> {
   const inline = inlineIds(id, parent.progress.applied);
   const staying = yield* all(yield* objectsWithin(parent, id), function* (row) {
@@ -52,11 +55,11 @@ function* declaredToStay(parent: ObjectRow, id: string): Asking<string[]> {
     if (isGone(row) ? row.progress.state.reason !== 'Detached' : willDelete(row)) return [];
     const isGivenUp = row.deleting !== undefined && !isGuarded(row.manifest);
     if (isGivenUp && (isAlwaysThere(inner) || inline.includes(inner.toLowerCase()))) return [];
-    // ASO needs `detach-on-delete` on whatever has no DELETE, so there it does not ask for the parent to stay.
+    // ASO requires `detach-on-delete` on any kind that has no DELETE, so there the policy does not protect the parent.
     if (row.deleting && isSetting(inner) && !isReadOnly(row.manifest)) return [];
     const child = yield* ask('read', inner, templateOf(row.manifest).apiVersion);
     if (child.state !== 'found') return child.state === 'missing' ? [] : [inner];
-    // What Azure makes with a parent can only be adopted, and is no one else's.
+    // A child that Azure creates with its parent always counts as adopted, but belongs to no one else.
     const { madeByAzure } = factsOf(id).contents ?? {};
     return isGivenUp && !row.deleting?.detach && madeByAzure?.(child.body, parent.progress.applied ?? {})
       ? []
@@ -72,7 +75,7 @@ export function* isLeftInParent({ manifest, progress: { armId, state } }: Object
   return parents.some(Boolean) && (yield* ask('read', armId, templateOf(manifest).apiVersion)).state !== 'missing';
 }
 
-/** What Azure itself shows to be inside, less what it makes by itself. */
+/** The children that Azure shows, except our members and those that Azure creates by itself. */
 export function* foreignContents(holder: Holder): Asking<string[] | undefined> {
   const { id, live, apiVersion, ours = [] } = holder;
   const { listed: collections = [], madeByAzure = () => false } = factsOf(id).contents ?? {};
@@ -124,7 +127,7 @@ function idOf(child: JsonObject): string {
   return textAt(child, 'id') ?? '';
 }
 
-/** The holder has just been found, so only a list under one of its children can be missing. */
+/** The resource has just been read, so a 404 means "empty" only for a list under one of its children. */
 function* listOf(
   path: string,
   apiVersion: string,

@@ -11,7 +11,7 @@ import { stalled, timeIn, waiting, watching } from './status.ts';
 const PATIENCE_MS = 15 * MINUTE_MS;
 const MOST_FOLLOWED = 200;
 
-/** Where to look for the other half of the resource that has this body, and how to know it. */
+/** Where to look for the resource's other half, and how to recognise it. */
 function searchFor(id: string, body: JsonObject) {
   const pairing = healthOf(id)?.pairing;
   const remote = pairing?.remoteOf(body);
@@ -37,7 +37,7 @@ function* managerOf(id: string | undefined): Asking<ObjectRow | undefined> {
   return inlineIds(parentId, parent?.progress.applied).includes(id.toLowerCase()) ? parent : undefined;
 }
 
-/** The object behind the other half, even if Azure lacks that just now. */
+/** The object that manages the other half, even if that half is not in Azure now. */
 export function* counterpartOf(id: string, body: JsonObject): Asking<ObjectRow | undefined> {
   const search = searchFor(id, body);
   if (!search) return undefined;
@@ -61,7 +61,7 @@ export function* whileCounterpartObstructs(draft: Draft, id: string, wanted: Jso
   return obstacle && waitForCounterpart(draft, obstacle, yield* managerOf(textAt(live, 'id')));
 }
 
-/** It is a stall unless an object of ours is on its way to mend the other half. */
+/** Waits if one of our objects is working on the other half, and otherwise stalls. */
 export function waitForCounterpart(draft: Draft, { reason, message, fix }: Condition, other?: ObjectRow): Rest {
   if (other) post(draft, { hint: [other.key] });
   const isMoving = other && !other.deleting && !isStuck(other) && timeIn(draft, reason) < PATIENCE_MS;
@@ -75,7 +75,7 @@ function isStuck({ progress, revision }: ObjectRow): boolean {
   return progress.state.phase === 'Stalled' && progress.revision === revision;
 }
 
-/** Whether the other object waits for this one, however indirectly. Waiting for it in turn would never end. */
+/** Whether `other` depends on `key`, however indirectly. If so, waiting for `other` would deadlock. */
 export function* comesAfter(other: ObjectRow, key: string): Asking<boolean> {
   const seen = new Set([other.key]);
   for (let rows = [other]; rows.length > 0 && seen.size < MOST_FOLLOWED;) {

@@ -12,11 +12,14 @@ export interface Accepted {
   response: ArmResponse;
   /** The object's own resource, if the answer shows it. */
   resource: JsonObject | undefined;
-  /** As it was before the write was decided. */
+  /** The ownership record before the write was decided. */
   before: Ownership;
 }
 
-/** Records that what the write created is ours, and since when. Answers the operation as it has turned out. */
+/**
+ * Records that what the write created is ours, and since when. Returns the operation, changed to a `recreate` if an
+ * update turns out to have created the resource.
+ */
 export function recordCreation(draft: Draft, accepted: Accepted): Operation {
   const { operation, response, resource, before } = accepted;
   const life = lifeOf(draft.row);
@@ -40,11 +43,11 @@ export function recordCreation(draft: Draft, accepted: Accepted): Operation {
   return { ...operation, purpose: 'recreate', paths: [WHOLE] };
 }
 
-/** Where no ETag stops it, the PUT of an update creates a resource that was deleted after we read it. */
+/** Without an ETag, an update's PUT recreates a resource that was deleted after we read it. */
 function hasRecreated({ row, progress }: Draft, { operation, response, resource }: Accepted): boolean {
   const { method, via, id } = operation;
   if (isCreation(operation) || method !== 'PUT' || via?.path || !sameId(id, progress.armId)) return false;
-  // Some providers answer every PUT with 201, so without the fact it takes a new identity as well.
+  // Some providers answer every PUT with 201, so a kind with no `createdStatus` fact must also show a new identity.
   const isOther = compareIdentities(lifeOf(row)?.identity, resource && identityOf(resource)) === 'different';
   return response.status === factsOf(id).createdStatus || (response.status === 201 && isOther);
 }

@@ -1,4 +1,4 @@
-// What an object comes after, and what comes after it.
+// Waiting for an object's dependencies, and for its dependants before a deletion.
 import { hasFailed, isTerminal } from '../../arm/answers.ts';
 import { isWithin, listed, MINUTE_MS, SECOND_MS, unique, without } from '../../model/index.ts';
 import { isGone, isReady, targetOf, type ObjectRow, type Target } from '../../state/object.ts';
@@ -39,7 +39,7 @@ export function link(draft: Draft, needs: readonly Need[]): Action | undefined {
   const weak = without(draft.cited, targetsOf(needs.filter(({ implied }) => !implied)));
   progress.weakHolds = weak.length > 0 ? weak : undefined;
   progress.dependsOn = dependenciesOf(needs, row.key);
-  // A parent that was failing for this object's sake need not sit out its back-off.
+  // Wake a parent that may have been failing because of this child, so that it does not wait out its back-off.
   if (progress.write.is === 'verifying')
     post(draft, { wake: needs.flatMap((need) => (need.hasFailed ? need.name : [])) });
   return linkTo(draft, draft.cited);
@@ -74,7 +74,7 @@ export function* whileNextAreUnready({ progress, row }: Draft): Rule {
   progress.unready = undefined;
   for (let at = 0; at < keys.length; at += UNREADY_AT_ONCE) {
     const rows = yield* all(keys.slice(at, at + UNREADY_AT_ONCE), (key) => ask('row', key));
-    // Any other change to one of them takes a look at all the references.
+    // If a dependency is missing, is being deleted or has a new id, resolve all the references again.
     if (rows.some((each) => !each || each.deleting || !progress.edges.includes(targetOf(each)))) return undefined;
     const unready = rows.flatMap((each) => (each && !isReady(each) ? [each.key] : []));
     if (unready.length === 0) continue;
@@ -86,14 +86,14 @@ export function* whileNextAreUnready({ progress, row }: Draft): Rule {
   return undefined;
 }
 
-/** For what only Azure can tell us of. Its event wakes the object; watching covers an event that never comes. */
+/** Waits for a resource that only Azure can report on. Its event wakes the object, and polling covers a lost event. */
 export function waitForAzure(draft: Draft, ids: readonly string[], message: string): Rest {
   const rest = impatient(draft, waiting(ids, 'WaitingForAzure', message, 'Create it, declare it, or correct the id.'));
   const sinceMs = rest.state?.phase === 'Stalled' ? Infinity : timeIn(draft, 'WaitingForAzure');
   return { ...rest, againInMs: Math.min(rest.againInMs ?? Infinity, watchDelayMs(4 * sinceMs, PATIENCE_MS)) };
 }
 
-/** A wait that nothing is working to end turns into a stall. */
+/** For a wait that no object is working to end: reports Stalled once the wait has lasted too long. */
 function impatient(draft: Draft, rest: Rest): Rest {
   const leftMs = PATIENCE_MS - timeIn(draft, rest.state?.reason);
   const isOver = leftMs <= 0 || (leftMs < PATIENCE_MS && draft.progress.state.phase === 'Stalled');
@@ -103,8 +103,8 @@ function impatient(draft: Draft, rest: Rest): Rest {
 }
 
 /**
- * Asks Azure about what no declared object covers. After a sign that the table is behind (a resource that
- * vanished, a reference that ARM could not find) it asks about the declared ones too.
+ * Waits until the undeclared resources that the object cites exist and are idle in Azure. Declared ones are checked too
+ * after a sign that the table is out of date: our resource vanished, or ARM could not find a reference.
  */
 export function* whileCitedAreAbsent(draft: Draft, needs: readonly Need[]): Rule {
   const { backoff, exists, appliedDigest, holds } = draft.progress;
@@ -114,7 +114,7 @@ export function* whileCitedAreAbsent(draft: Draft, needs: readonly Need[]): Rule
   );
   const seen = yield* all(asked, function* ({ state, name, target }) {
     const cited = yield* ask('sight', state === 'external' ? name : target, wary ? 0 : CITED_MAX_AGE_MS);
-    // One that cannot be read is left for ARM to judge.
+    // An unreadable resource does not block the write: ARM will refuse a bad reference.
     const [isMissing, provisioning] = [cited.state === 'missing', cited.provisioningState];
     if (state !== 'external' && (isMissing || hasFailed(provisioning))) post(draft, { hint: [name] });
     return { name, isMissing, isBusy: !isTerminal(provisioning) };
@@ -131,7 +131,7 @@ export function setHolds(draft: Draft, holds: Target[]): void {
   draft.progress.holds = holds;
 }
 
-/** A wait, while anything holds the object. Whoever lets go enqueues it. */
+/** Delays a deletion while any object holds this one. A holder enqueues this object when it releases its hold. */
 export function* whileHeld({ row }: Draft, isExempt?: (holder: ObjectRow) => Asking<boolean>): Rule {
   const target = targetOf(row);
   // One holder is enough, so a group that thousands cite reads only a few of them.
@@ -180,7 +180,10 @@ function* successorAt(key: string): Asking<ObjectRow | undefined> {
   return (id === undefined ? undefined : yield* ask('claimant', id)) ?? row;
 }
 
-/** Some of the new objects that the row's deletions wait for. One that was removed has not taken the old one's place. */
+/**
+ * Some of the new objects that the row's deletions still wait for. A successor that was removed stays pending, since it
+ * has not replaced the old resource.
+ */
 export function* pendingSuccessors({ successors = [] }: ObjectRow): Asking<string[]> {
   for (let at = 0; at < successors.length; at += SUCCESSORS_AT_ONCE) {
     const keys = successors.slice(at, at + SUCCESSORS_AT_ONCE);
@@ -195,7 +198,7 @@ export function* pendingSuccessors({ successors = [] }: ObjectRow): Asking<strin
   return [];
 }
 
-/** The new comes before the old goes. */
+/** Create before destroy: delays a deletion until the object's successors are Ready. */
 export function* whileSuccessorsArePending(draft: Draft): Rule {
   const [key] = yield* pendingSuccessors(draft.row);
   if (key === undefined) return undefined;

@@ -1,4 +1,5 @@
-// Which differences between the manifest and Azure call for a write: not Azure's own, nor those in a conflict.
+// Which differences between the manifest and Azure need a write. Values that Azure sets in its own way do not, nor do
+// fields in a conflict with another writer.
 import { isAlwaysThere } from '../../catalog/facts.ts';
 import { asInline, compare, isNotApplied, unionOf, type CompareInput, type Comparison } from '../../diff/index.ts';
 import {
@@ -34,7 +35,7 @@ export function inputOf({ row, progress, cipher, now }: Draft, subject: Subject,
     wanted,
     live,
     now,
-    // An unwanted member goes as one would that the manifest has dropped.
+    // Treat an unwanted member as applied, so that the diff removes it like one that the manifest has dropped.
     applied: unwanted.reduce((applied, member) => unionOf(applied, asInline(member, {})), progress.applied),
     ignore: template.ignore,
     declaredChildren: spared,
@@ -48,7 +49,10 @@ export function inputOf({ row, progress, cipher, now }: Draft, subject: Subject,
   };
 }
 
-/** Leaves out what is `disputed`, what is noted as Azure's own doing, and what it has now settled on twice running. */
+/**
+ * Leaves out the `disputed` paths, and values that are Azure's own: those already noted, and those that have now
+ * survived two writes in a row.
+ */
 export function differences(
   draft: Draft,
   subject: Subject,
@@ -57,7 +61,7 @@ export function differences(
 ): Comparison & { notes: Note[]; rejected: Change[] } {
   const { write, suspects = [], notes: earlier = [] } = draft.progress;
   const { count = 0, echoed } = draft.row.event ?? {};
-  // Until we have known one of our own events by its id, one event since the write may be that write's.
+  // Until an event has arrived with our correlation id, one event since the write may be that write's own.
   const undisturbed = write.is === 'verifying' && count - write.written.eventsSeen <= (echoed ? 0 : 1);
   const known = new Set([...earlier.map(({ digest }) => digest), ...(undisturbed ? suspects : [])]);
   const noted = new Map<string, { note: Note; change: Change }>();
@@ -79,7 +83,7 @@ export function differences(
 
 export function noteOf({ id, wanted }: Pick<Located, 'id' | 'wanted'>, change: Change): Note {
   const { path, from, to } = change;
-  // One hidden secret looks like another, so such a note must lapse with any change to the body.
+  // Redacted secrets all look the same, so a note about one must expire with any change to the body.
   const secrets = canonical(to).includes(HIDDEN) ? wanted : null;
   return { path, digest: digestOf([path, from, to, secrets]), rejected: isNotApplied(id, change) || undefined };
 }
@@ -90,7 +94,7 @@ export function overlaps(path: string, paths: readonly string[]): boolean {
   return paths.some((other) => within(path, other) || within(other, path));
 }
 
-/** The conflict with another writer that these paths would carry on, if there is one. */
+/** The current conflict with another writer, if it overlaps these paths. */
 export function conflictOver({ conflict }: Progress, paths: readonly string[], now: number): Progress['conflict'] {
   const isCurrent = conflict && now < backsOffUntil(conflict) + QUIET_MS;
   return isCurrent && paths.some((path) => overlaps(path, conflict.paths)) ? conflict : undefined;

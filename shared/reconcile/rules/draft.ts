@@ -1,4 +1,5 @@
-// What every rule works with. A rule edits its draft, asks for look-ups, and answers an action, or nothing to go on.
+// What every rule works with. A rule edits its draft and yields look-ups. It returns an action, or undefined to let the
+// next rule run.
 import type { Read } from '../../arm/answers.ts';
 import type { CallKind } from '../../catalog/rate-limits.ts';
 import type { Write } from '../../diff/index.ts';
@@ -29,12 +30,12 @@ import type { Resolved } from '../resolve.ts';
 export interface Situation {
   row: ObjectRow;
   now: number;
-  /** Times up to this one have come, by our clock or by the broker's. */
+  /** A timer set for this time or earlier has expired, by our clock or by the queue's. */
   dueBy: number;
   timing: Timing;
   scopes: Scopes;
   cipher: Pick<Cipher, 'open'>;
-  /** Drawn for the step: a number in [0, 1) for jitter, and an id for its call to Azure. */
+  /** Random values for the step: a number in [0, 1) for jitter, and an id for its call to Azure. */
   chance: number;
   correlationId: string;
   /** How the step's earlier actions ended: who manages the id, which lock it is in line for. */
@@ -43,7 +44,7 @@ export interface Situation {
 
 export interface Locking {
   inLineFor?: string;
-  /** Held by a sibling that is stepped along with the object, and so as good as its own. */
+  /** Locks held by a sibling in the same run, which the object may use as its own. */
   borrowed: { scope: string; holder: ObjectKey }[];
 }
 
@@ -51,7 +52,9 @@ export interface Draft extends Situation {
   /** The same object as `row.progress`. Rules replace its fields, and never edit what those hold. */
   progress: Progress;
   history: Happening[];
-  /** What the object cites now, once that is known. Other edges go, unless they hold something. */
+  /**
+   * What the object cites now, once that is known. Edges to other targets are removed, unless the object holds them.
+   */
   cited?: Target[];
   hadTurn?: boolean;
 }
@@ -91,11 +94,11 @@ export interface Rest {
   state?: State;
   /** When to look again. Absent: something else will enqueue the object, and the hourly check backs that up. */
   againInMs?: number;
-  /** Stay at the head of, or in, the lock's line. A running write always does. */
+  /** Keep the locks, or the place in their queue. An object with a running write always keeps them. */
   keepLocks?: boolean;
-  /** Nothing is known to be wrong, so an object that was Ready goes on saying so. */
+  /** Nothing is known to be wrong, so an object that was Ready stays Ready. */
   quiet?: boolean;
-  /** A tombstone that has served its time. */
+  /** The tombstone has expired, and its row can be removed. */
   expired?: boolean;
   /** The changes that Azure cannot make. */
   fixed?: Change[];
@@ -113,14 +116,14 @@ export interface EngineLookups extends ListingLookups, Directory {
   scopesOf(namespace: string): Scopes;
   /** Unlike `live`, not bound by the namespace's scopes. */
   read(path: string, apiVersion?: string): Read;
-  /** A look at another object's resource, which may be as old as `maxAgeMs`. */
+  /** A summary of another resource, from a cached read that may be as old as `maxAgeMs`. */
   sight(id: string, maxAgeMs: number, apiVersion?: string): Sighting;
   /** A poll, or an action that only lists something. */
   call(request: ArmRequest, about: string): ArmResponse;
   /** Undefined when the subscription is not being paced. */
   turn(id: string, kind: CallKind, held: Slot | undefined): Slot | undefined;
   pause(row: ObjectRow): { message: string; fix: string; until?: number } | undefined;
-  /** Has later look-ups read the table anew. False while a request is accepted and not yet stored whole. */
+  /** Drops cached table reads. False while a request is accepted but not yet fully stored. */
   rereadTable(): boolean;
   hasClaimsInside(id: string): boolean;
   lockHolder(scope: string): ObjectKey | undefined;
@@ -145,7 +148,7 @@ export function* rowsAt(keys: readonly ObjectKey[]): Asking<ObjectRow[]> {
   return (yield* all([...new Set(keys)], (key) => ask('row', key))).filter((row) => row !== undefined);
 }
 
-/** The first of these to hold the object back. A gate only delays, so a plan takes each as open. */
+/** The action of the first rule that delays the object. A gate only delays, so a plan skips it. */
 export function* gates(...rules: Rule[]): Rule {
   for (const rule of rules) {
     const action = yield* ask('gate', rule);
@@ -154,7 +157,7 @@ export function* gates(...rules: Rule[]): Rule {
   return undefined;
 }
 
-/** A rule that needs no look-up. It runs only when its turn comes. */
+/** Wraps a rule that needs no look-up, so that it runs lazily like the others. */
 export function* when<T>(rule: () => T): Asking<T> {
   yield* [];
   return rule();

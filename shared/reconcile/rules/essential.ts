@@ -16,7 +16,7 @@ interface Child {
   located: Located;
 }
 
-/** The resource with the children that it cannot be created without, and with all that they come after. */
+/** Adds the children that the resource cannot be created without to its body, and their dependencies to its own. */
 export function* withEssentialChildren(draft: Draft, parent: Located): Asking<Located | Action> {
   if (!lacksEssentialChild(parent.id, parent.wanted)) return parent;
   const keys = without(yield* ask('claimingWithin', parent.id), [draft.row.key]);
@@ -28,7 +28,8 @@ export function* withEssentialChildren(draft: Draft, parent: Located): Asking<Lo
     const { id, wanted: body, needs: own } = child.located;
     const outer = own.filter(({ target }) => !isWithin(target, parent.id));
     const circular = yield* waitingOn(draft.row.key, unmet(outer));
-    // What is only an order, such as `depends-on`, still holds for the child's own writes.
+    // A cycle through mere ordering, such as `depends-on`, is ignored here. That order still applies to the child's own
+    // writes.
     const cited = circular.filter(({ path }) => path !== undefined);
     const held =
       (cited.length > 0 ? inCycle(draft, child, cited) : undefined) ??
@@ -106,7 +107,7 @@ function asAnotherIdentity(draft: Draft, { row }: Child): Action | undefined {
   return watching(draft, stalled('MixedIdentities', message, 'Give both the same credential-from.'), 5 * MINUTE_MS);
 }
 
-/** Resuming the child enqueues only the child. */
+/** Resuming the child enqueues only the child, so the parent polls. */
 function* whileChildIsPaused(draft: Draft, { row }: Child): Rule {
   const paused = yield* whilePaused({ ...draft, row }, `It would be created with ${namesOf([row.key])}.`);
   return paused?.type === 'rest' ? watching(draft, paused, MINUTE_MS) : undefined;

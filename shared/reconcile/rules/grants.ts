@@ -1,5 +1,5 @@
-// Resources that are no more than what they say, such as a role assignment. Azure cannot change one, so it is replaced;
-// and it refuses a second that says the same, so one under another name does as well as ours.
+// Grants: resources with no state beyond their fields, such as role assignments. Azure cannot change a grant, so it is
+// replaced. Azure also refuses a duplicate, so an equal grant under another name satisfies the manifest.
 import { conflict } from '../../catalog/conflicts.ts';
 import { etagOf, factsOf } from '../../catalog/facts.ts';
 import { compare, type Write } from '../../diff/index.ts';
@@ -56,14 +56,14 @@ export function* whenGrantDiffers(draft: Draft, located: Located, live: JsonObje
   return { ...rest, state: rest.state && { ...rest.state, fix } };
 }
 
-/** Deletes it. The next look finds it missing, and makes it as the manifest now says. */
+/** Deletes the grant. The next reconcile finds it missing, and creates it from the current manifest. */
 function* replace(draft: Draft, located: Located, live: JsonObject, changes: Change[]): Asking<Action> {
   const { id, wanted, needs } = located;
   const wait = yield* gates(
     whileUnanswered(draft),
     whilePaused(draft, `It would be replaced, to change ${pathsOf(changes)}.`),
     when(() => (unmet(needs).length > 0 ? waitFor(draft, unmet(needs)) : undefined)),
-    // A stale read shows the old one, and deleting on that would take the new one away.
+    // A stale read could show the old grant, and a DELETE based on it would remove the new one.
     when(() =>
       confirming(
         'It was written a moment ago. Looking again before replacing it.',
@@ -80,12 +80,12 @@ function* replace(draft: Draft, located: Located, live: JsonObject, changes: Cha
     changes,
     purpose: 'delete',
     forecast: { writes: [write, creation], changes, resent: [] },
-    // Making it again is then no repair of drift, which `drift: report` would forbid.
+    // Clear the digest, so that the creation does not count as a drift repair, which `drift: report` would forbid.
     intent: { appliedDigest: '' },
   });
 }
 
-/** For a grant that is missing. The other is only read: it is never changed, and never deleted. */
+/** For a missing grant, looks for an equal one under another name. That one is only read, never changed or deleted. */
 export function* whenHeldElsewhere(draft: Draft, located: Located): Rule {
   const { id, wanted, template, complete } = located;
   const found = factsOf(id).grant && complete ? yield* sameGrant(located) : undefined;
@@ -96,7 +96,7 @@ export function* whenHeldElsewhere(draft: Draft, located: Located): Rule {
     const message = `Waiting for ${namesFor(draft.row, [claimant.key])} to give up the same grant.`;
     return yield* gates(when(() => polled(draft, waiting([claimant.key], 'WaitingForRoom', message))));
   }
-  // The edge is how we hear that the other has gone.
+  // The edge wakes this object when the other grant is deleted.
   draft.progress.heldBy = other;
   draft.cited = unique(draft.cited ?? [], [other.toLowerCase()]);
   const linking = yield* gates(when(() => linkTo(draft, [other.toLowerCase()])));
@@ -104,7 +104,7 @@ export function* whenHeldElsewhere(draft: Draft, located: Located): Rule {
 
   const terms = factsOf(id).grant?.terms ?? [];
   const isTerm = ({ path }: Change): boolean => terms.some((term) => sameId(path, `properties.${term}`));
-  // With the other as the baseline, a term that only it has counts as a difference too.
+  // With the other grant as `applied`, a term that only that grant has also counts as a difference.
   const differing = compare({ id, wanted, applied: found, live: found, ignore: template.ignore }).changes.filter(
     isTerm,
   );
@@ -117,7 +117,10 @@ export function* whenHeldElsewhere(draft: Draft, located: Located): Rule {
   return settle.rest(draft, watching(draft, stalled('HeldOnOtherTerms', message, fix), HOUR_MS, 4));
 }
 
-/** Whether the claimant is about to replace its grant with another. One that comes after `waiter` cannot go first. */
+/**
+ * Whether the claimant is about to replace its grant. A claimant that depends on `waiter` does not count, or the two
+ * would deadlock.
+ */
 function* givesUp(claimant: ObjectRow, live: JsonObject, waiter: ObjectRow): Asking<boolean> {
   if (claimant.deleting || !isReplaceable(claimant)) return false;
   const { wanted, template, needs } = yield* ask('resolved', claimant);
@@ -125,7 +128,9 @@ function* givesUp(claimant: ObjectRow, live: JsonObject, waiter: ObjectRow): Ask
   return !needs.some(({ name }) => name === waiter.key) && fixedIn({ id, wanted, template }, live).length > 0;
 }
 
-/** If the list cannot be read, Azure judges the creation. */
+/**
+ * Finds an equal grant under another name. If the list cannot be read, we create ours and let Azure refuse a duplicate.
+ */
 function* sameGrant({ id, wanted, template: { apiVersion } }: Located): Asking<JsonObject | undefined> {
   const isSame = (body: JsonObject): boolean => {
     const other = textAt(body, 'id') ?? '';

@@ -1,4 +1,4 @@
-// Ready means that it works: what to do about a resource that matches its manifest, and reports trouble of its own.
+// Health: what to do about a resource that matches its manifest but reports a problem. Ready means that it works.
 import { isTerminal } from '../../arm/answers.ts';
 import { etagOf } from '../../catalog/facts.ts';
 import type { Condition, Repair } from '../../catalog/facts/conditions.ts';
@@ -24,7 +24,7 @@ function conditionsOf({ id, wanted }: Located, live: JsonObject): Condition[] {
   return healthOf(id)?.conditionsOf(id, live, wanted) ?? [];
 }
 
-/** Ends a look that found nothing to write for the manifest's sake. `ending` is how it ends if the resource works. */
+/** Ends a step in which the manifest needed no write. `ending` gives the result if the resource is healthy. */
 export function* judgeHealth(
   draft: Draft,
   located: Located,
@@ -56,11 +56,14 @@ export function* judgeHealth(
   });
 }
 
-/** A notice must not keep its resource stalled, so a repair that has failed or has not helped is left for a later look. */
+/**
+ * A condition at the `notice` level must not stall its object, so a repair of one that failed or did not help is left
+ * for a later step.
+ */
 function worthRepairing(draft: Draft, conditions: Condition[]): Condition[] {
   const { backoff } = draft.progress;
   const isRefused = backoff && (backoff.class === 'person' || backoff.failures >= TRIES_FOR_A_NOTICE);
-  // Repairs go in order, so those before the last one have had their turn.
+  // Repairs run in order, so those before the latest have already been tried.
   const last = conditions.findIndex(({ repair: how }) => how && wasJustMade(draft, how));
   return conditions.filter(({ level }, at) => level !== 'notice' || (!isRefused && at > last));
 }
@@ -69,7 +72,7 @@ function wasJustMade({ progress: { write } }: Draft, { change }: Repair): boolea
   return write.is === 'verifying' && write.written.via !== undefined && write.written.paths.includes(change.path);
 }
 
-/** A plan takes it that what is declared will be there by then. */
+/** Whether a resource that the repair needs is missing or busy. A plan assumes that a declared one will be there. */
 function* cannotRun(draft: Draft, { needs }: Located, how: Repair): Asking<boolean> {
   const absence = whileAbsent(draft, how.needs);
   const isComing = unmet(needs).some(({ target }) => sameId(target, how.needs));
@@ -86,7 +89,10 @@ function watchedStall(draft: Draft, { reason, message, fix }: Condition): Rest {
   return watching(draft, stalled(reason, message, fix), LONGEST_WATCH_MS, 4);
 }
 
-/** A request may change what the resource's state follows, so it does not count as Ready before that is. */
+/**
+ * The resource's health follows a field of a dependency that the request may change, so wait for that dependency before
+ * reporting Ready.
+ */
 function whileWatchedMayChange(draft: Draft, { id, needs }: Located): Rest | undefined {
   const { pairing, watched } = healthOf(id) ?? {};
   const changing =
@@ -108,7 +114,7 @@ function* foresee(draft: Draft, { id, wanted, needs }: Located, live: JsonObject
   return before === after ? undefined : pairing?.afterRemoteChange(id, live);
 }
 
-/** Nothing, where the object is Ready in spite of the condition. */
+/** Undefined if the object is Ready despite the condition. */
 function* unreadiness(draft: Draft, { id, wanted }: Located, condition: Condition): Asking<Rest | undefined> {
   const { level, reason, message } = condition;
   if (level === 'notice' || (level === 'unpaired' && !draft.progress.repairing)) return undefined;
@@ -141,7 +147,7 @@ function* repair(
     const message = `${condition.message} Writing it again has not helped.`;
     return failed(draft, { class: 'dependency', code: condition.reason, message, fix: condition.fix });
   }
-  // It cites nothing new, so it does not wait for dependencies: one of them may be waiting for this repair.
+  // A repair cites nothing new, so it does not wait for dependencies: one of them may be waiting for this repair.
   const held = yield* gates(
     whileUnanswered(draft),
     whilePaused(draft, `It would repair ${change.path}. ${condition.message}`),

@@ -15,7 +15,7 @@ export function inUseAmong(members: readonly string[], parent: JsonObject): stri
   });
 }
 
-/** Reports them as drift. The parent gets no event when one comes free, so it is watched. */
+/** Reports the members as drift. The parent gets no event when a member stops being used, so it polls. */
 export function withMembersInUse(draft: Draft, rest: Rest, members: readonly string[]): Rest {
   if (members.length === 0 || rest.state?.reason !== 'Succeeded') return rest;
   const changes = members.map((id) => {

@@ -18,7 +18,7 @@ export function parentIdOf(id: string): string | undefined {
   return parentIdsOf(id)[0];
 }
 
-/** The objects, tombstones too, that have a say over the row's resource or over what is inside it. */
+/** The objects, tombstones too, that declare `id` or something inside it, and that may block its deletion. */
 export function* objectsWithin(row: ObjectRow, id: string): Asking<ObjectRow[]> {
   // An object that is only read has an edge until its tombstone has a claim, so edges are read first.
   const readers = (yield* rowsAt(yield* ask('citing', id))).filter(({ manifest }) => isReadOnly(manifest));
@@ -59,7 +59,7 @@ export function mayBeReplaced(row: ObjectRow): boolean {
   );
 }
 
-/** The members that are still the ones we made. Absence counts only from a read that cannot be behind our writes. */
+/** The members that are still the ones we created. A missing member is dropped only if the read cannot be stale. */
 export function survivingMembers(row: ObjectRow, id: string, live: JsonObject, isCurrent: boolean): Life['members'] {
   const made = Object.entries(lifeOf(row)?.members ?? {});
   const present = new Set(made.length > 0 ? inlineIds(id, live) : []);
@@ -88,8 +88,9 @@ export function releasedMembers(row: ObjectRow, { id, wanted, template }: Locate
 }
 
 /**
- * Lower-case ids inside the resource that other objects manage or read, which its own writes must not touch. What
- * was set in a child passes on with it, in either direction, to be cleared if its new manifest lacks it.
+ * Lower-case ids inside the resource that other objects manage or read, which the parent's writes must not touch. When
+ * a child moves between an inline member and its own object, its applied fields move with it, so that those which the
+ * new manifest lacks are cleared.
  */
 export function* declaredChildren(draft: Draft, { id, wanted }: Located): Asking<string[]> {
   const { progress, row } = draft;
@@ -113,7 +114,10 @@ export function* declaredChildren(draft: Draft, { id, wanted }: Located): Asking
   return declared;
 }
 
-/** An object says that a member is to stay, also once it is removed, unless the parent has made the member since. */
+/**
+ * Whether this object, even after its removal, requires the member to stay. Not if the parent has created the member
+ * since.
+ */
 function keeps({ manifest, deleting, progress }: ObjectRow, member: string, parent: ObjectRow): boolean {
   const isCurrent = !deleting || deleting.at >= (lifeOf(parent)?.members[member] ?? 0);
   return sameId(progress.armId, member) && isCurrent && (isGuarded(manifest) || deleting?.detach === true);

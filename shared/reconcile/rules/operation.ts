@@ -65,10 +65,12 @@ export const PROVISIONING_FAILED: ArmFailure = {
   fix: "It is written again by itself. If it lasts, look up the write's correlation id in Azure's activity log.",
 };
 
-/** Found, missing, or a reason to end the step: no caller gets at `live` without ruling out the last. */
+/**
+ * Found, missing, or a result that ends the step. The union makes a caller handle a failed read before using `live`.
+ */
 export type Seen = { type: 'seen'; live: JsonObject | undefined } | Rest;
 
-/** A read rides on a turn that the step has had already. */
+/** Reads the resource. The read is not paced again if the step has already been given a pacing slot. */
 export function* read(draft: Draft, id: string): Asking<Seen> {
   const wait = draft.hadTurn ? undefined : yield* whilePaced(draft, id, 'read');
   if (wait) return { ...wait, quiet: true };
@@ -105,7 +107,7 @@ export function whileBusy(draft: Draft, live: JsonObject | undefined): Rest | un
   return busyMs > LONGEST_OPERATION_MS ? rest : { ...rest, state: { phase: 'Applying', reason, message }, quiet: true };
 }
 
-/** One look at the write that may be running. Answers nothing once it is over. */
+/** Checks once on the write that may be running. Returns undefined once it has ended. */
 export function* followWrite(draft: Draft): Rule {
   const { write } = draft.progress;
   if (!('operation' in write)) return undefined;
@@ -131,7 +133,10 @@ function* lookAtWrite(draft: Draft, write: Extract<WriteState, { operation: Oper
   return yield* poll(draft, operation, write.poll);
 }
 
-/** Falls back on the resource when the URL has stopped telling: such URLs expire, and need rights of their own. */
+/**
+ * Polls the operation's URL. If that stops working, reads the resource instead: such URLs expire, and need their own
+ * permissions.
+ */
 function* poll(draft: Draft, operation: Operation, { url, style, failures }: Poll): Rule {
   const response = yield* ask('call', { method: 'GET', url }, operation.id);
   const goOn = (next: Poll): Rest => {
@@ -168,7 +173,8 @@ function* watch(draft: Draft, operation: Operation): Rule {
 
   if (progress.write.is === 'sent') {
     const { failure } = progress.write;
-    // Its data went by our own deletion, so taking that back makes it anew.
+    // We deleted the resource ourselves, so if the object is applied again, recreating it needs no consent for lost
+    // data.
     if (operation.purpose === 'delete' && !live) amendLife(draft, { existed: false });
     Object.assign(progress, { write: failure ? { is: 'unanswered', failure } : IDLE, writtenAt: now });
     return recordOnce(draft, operation, 'Unanswered', 'got no answer from Azure, so it was read again');
@@ -216,7 +222,7 @@ export function succeed(draft: Draft, operation: Operation, attested?: boolean):
   const notes = unique(progress.notes ?? [], operation.notes ?? []);
   Object.assign(progress, { write: { is: 'verifying', written }, writtenAt: now, notes, backoff: undefined });
   if (purpose === 'delete') amendLife(draft, { existed: false });
-  // Whatever was attached to the lost resource has come loose.
+  // Dependants lost their attachment to the deleted resource, so they must reconcile too.
   if (purpose === 'recreate') post(draft, { wakeAll: [targetOf(row)] });
   const watched = healthOf(id)?.watched;
   if (watched && overlaps(`properties.${watched}`, paths)) post(draft, { wakeAll: [targetOf(row)] });
@@ -233,7 +239,9 @@ export function revokeSuccess({ progress }: Draft, written: Written): void {
   Object.assign(progress, { write: IDLE, backoff: { failures: written.failuresBefore ?? 0, class: 'transient' } });
 }
 
-/** A write that got no answer, and turns out to be needed still, has failed. */
+/**
+ * Reached when a write is still needed. If the last one got no answer, that now counts as a failure, with a back-off.
+ */
 export function* whileUnanswered(draft: Draft): Rule {
   const { write } = draft.progress;
   if (write.is !== 'unanswered') return undefined;
@@ -241,7 +249,7 @@ export function* whileUnanswered(draft: Draft): Rule {
   return yield* writeFailed(draft, write.failure);
 }
 
-/** Backs off from a write that Azure turned down, with its words, and ours where its words are vague. */
+/** Backs off from a failed write. The status has Azure's message, and our own explanation where that is vague. */
 export function* writeFailed(draft: Draft, failure: ArmFailure, sent = draft.progress.sent): Asking<Rest> {
   const { row, cipher } = draft;
   const { id, ...resolved } = yield* ask('resolved', row);

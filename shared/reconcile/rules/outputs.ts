@@ -21,7 +21,7 @@ export function* publishOutputs(draft: Draft, { id, template }: Located, live: J
   const { manifest, key: producer } = row;
   if (destinationsOf(manifest).length === 0) return keepOnly(draft, []);
 
-  // Listing keys raises an event of its own, so it is done for a change or the hourly check, never for each look.
+  // Listing keys raises an event, so do it only for a change or the hourly check, and not on every reconcile.
   const actions = actionsOf(manifest);
   const isRecent = now - (progress.outputs?.at ?? 0) < draft.timing.resyncMs / 2;
   if (actions.length > 0 && isRecent && !exportedBy(draft).running && isReady(row)) return undefined;
@@ -58,7 +58,7 @@ export function* publishOutputs(draft: Draft, { id, template }: Located, live: J
   return failed(draft, { class: 'person', code: 'OutputFailed', message: listed(problems), fix });
 }
 
-/** An action that Azure answered 202 is not asked for again: each call may issue a credential. */
+/** An action that Azure answered with 202 is polled and not called again: each call may issue a new credential. */
 function* callAction(draft: Draft, id: string, action: string, apiVersion: string): Asking<ArmResponse> {
   const { progress, correlationId } = draft;
   const { running, ...outputs } = exportedBy(draft);
@@ -83,7 +83,7 @@ function whileActionRuns(draft: Draft, action: string, { headers }: ArmResponse)
   return again(ACTION_POLL_MS, exported.at > 0 ? undefined : state);
 }
 
-/** Withdraws the rest of what it has exported. */
+/** Withdraws every exported value that is not in `entries`. */
 export function keepOnly(draft: Draft, entries: string[]): undefined {
   const { outputs } = draft.progress;
   if (!outputs) return;

@@ -1,4 +1,5 @@
-// Whose a resource is. In doubt it is someone else's, which can leave a resource behind but never destroys one.
+// Who owns a resource. When in doubt it counts as someone else's, which can leave a resource behind but never destroys
+// one.
 import { hasFailed, provisioningStateOf } from '../../arm/answers.ts';
 import { factsOf } from '../../catalog/facts.ts';
 import { compareIdentities, identityOf } from '../../catalog/identity.ts';
@@ -12,7 +13,7 @@ import { lastDeletionOf, mayBeReplaced, parentIdsOf, parentOf, survivingMembers,
 import { waiting } from './status.ts';
 
 export const CONFIRMING = 'Confirming';
-/** Siblings share one look at their parent, whose body grows with their number. */
+/** Siblings share one cached read of their parent, since its body grows with their number. */
 export const PARENT_MAX_AGE_MS = 30 * SECOND_MS;
 /** A child that is created in a parent replaced within this time will later count as adopted. */
 const NEW_CHILDS_PARENT_MAX_AGE_MS = 5 * SECOND_MS;
@@ -35,7 +36,10 @@ export function amendLife({ progress }: Draft, changes: Partial<Life>): void {
   if (progress.ownership.is !== 'unknown') progress.ownership = { ...progress.ownership, ...changes };
 }
 
-/** Now, or the last deletion that Azure told us of if its clock is ahead of ours. */
+/**
+ * The current time, or that of the last reported deletion if Azure's clock is ahead. So no known deletion seems to
+ * follow it.
+ */
 export function afterDeletions({ row, now }: Draft): number {
   return Math.max(now, ...Object.values(row.event?.deleted ?? {}));
 }
@@ -47,20 +51,21 @@ export function isSomeoneElses(row: ObjectRow, id: string, live: JsonObject): bo
   const isUnread = life?.is === 'known' && life.existedAt === undefined && factsOf(id).isIdentifiedByReads;
   const verdict = compareIdentities(isUnread ? undefined : life?.identity, identityOf(live));
   if (!life || verdict === 'same') return false;
-  // With no identity to go by, it is enough to have learnt that ours was deleted.
+  // With no identity to compare, a reported deletion of our resource is enough.
   if (verdict === 'unknown' && wasDeletedSince(row, id, life.since)) return true;
   const against = (body: JsonObject): Comparison => compare({ id, wanted: body, applied: body, live, ignore: [] });
   if (life.is === 'creating') return life.sent.every((body) => against(body).changes.length > 0);
   if (verdict === 'different' || life.is === 'lost') return true;
-  // Azure took our creation without showing what it made. A policy may have changed values, but seldom drops a tag.
+  // Azure accepted our creation without returning an identity, so compare tags: a policy may change values, but seldom
+  // drops a tag.
   const { sent } = row.progress;
   const isUnseen = sent !== undefined && !life.existed && !life.identity && identityOf(live) !== undefined;
   return isUnseen && against(sent).changes.some(({ path, from }) => path.startsWith('tags.') && from === undefined);
 }
 
 /**
- * A wait, from a read that shows someone else's resource until replicas have caught up. Before then that read may
- * be stale, and so may one that shows ours; neither giving it up nor deleting it could be undone.
+ * After a read shows someone else's resource, waits until ARM's replicas have caught up. Until then any read may be
+ * stale, and neither giving up ownership nor deleting the resource could be undone.
  */
 export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | undefined {
   const { row, now, dueBy, timing } = draft;
@@ -78,12 +83,15 @@ export function whileDeletionMayNotShow({ row, now, timing }: Draft, { id, etag,
   return confirming(message, deletedAt + timing.leaseMs / 2 - now);
 }
 
-/** A new child is known by its parent's identity, so the parent's object must first learn if that has changed. */
+/**
+ * A new child is identified by its parent's identity. If the parent has been replaced, wait until the parent's object
+ * has recorded the new identity.
+ */
 export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Located): Rule {
   const parents = yield* all(ownerIdentity === undefined ? [] : parentIdsOf(id), (each) => ask('claimant', each));
   const parent = parents.find((each) => each && lifeOf(each)?.identity);
   const { armId, writtenAt = 0 } = parent?.progress ?? {};
-  // A child that has vanished may have gone with its parent, however lately that was written or seen.
+  // A child that has vanished may have been deleted with its parent, so read the parent afresh.
   const maxAgeMs = lifeOf(draft.row) ? 0 : NEW_CHILDS_PARENT_MAX_AGE_MS;
   if (!parent || !armId || (Math.abs(draft.now - writtenAt) < maxAgeMs && !mayBeReplaced(parent))) return undefined;
   const { identity } = yield* ask('sight', armId, maxAgeMs, templateOf(parent.manifest).apiVersion);
@@ -92,7 +100,10 @@ export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Loca
   return confirming('Its parent is not the resource that was known. Waiting until that is settled.', PARENT_MAX_AGE_MS);
 }
 
-/** For a child with no identity of its own. Undefined when a parent could not be read. */
+/**
+ * For a child with no identity of its own: whether its parent has been replaced. Undefined if a parent could not be
+ * read.
+ */
 export function* isInOtherParent(row: ObjectRow, id: string, maxAgeMs: number): Asking<boolean | undefined> {
   const { identity, ownerIdentity } = lifeOf(row) ?? {};
   const providerOf = (each: string): string | undefined => armIdOf(each).type.split('/')[0];
@@ -120,7 +131,8 @@ export function seeMissing(draft: Draft, { wanted }: Located): void {
   if (ownership.is === 'unknown') return;
   const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;
   const { is, sent, ...life } = { sent: undefined, ...ownership };
-  // A replica that lags can lose sight of what we have just made. If it shows again, its content says whose it is.
+  // A lagging replica can answer 404 for what we have just created. If the resource reappears, its content decides who
+  // owns it.
   const mayLag = is === 'known' && exists && !life.identity && applied && lagMs(draft) > 0;
   // `applied` can unite several bodies, and Azure then shows only the last of them.
   const last = progress.sent ?? (appliedDigest === digestOf(wanted) ? wanted : undefined);
@@ -145,7 +157,7 @@ export function* seeFound(draft: Draft, located: Located, live: JsonObject, repl
     existed: ours?.existed || isWorking,
     existedAt: isWorking ? row.revision : ours?.existedAt,
   };
-  // The resource that we had before says nothing of a creation that may yet land.
+  // Seeing the previous resource does not rule out an unanswered creation that may still succeed.
   const isPending =
     before?.is === 'creating' &&
     lateWriteMs(draft) > 0 &&

@@ -48,7 +48,9 @@ const GUARDS: ((draft: Draft, id: string, live: JsonObject) => Rule)[] = [
   hasConsent,
 ];
 
-/** Ends the object's life: its edges go, and a tombstone stays. Its claim no longer counts, and expires with it. */
+/**
+ * Turns the object into a tombstone, and removes its edges. Its claim no longer counts, and expires with the tombstone.
+ */
 export function gone(draft: Draft, reason: 'Deleted' | 'Detached', message: string): Rest {
   setHolds(draft, []);
   keepOnly(draft, []);
@@ -80,9 +82,9 @@ export function* forget(draft: Draft): Rule {
   }
   if (!detaches(row))
     return lifeOf(row) ? undefined : gone(draft, 'Deleted', 'Removed. It had not been created in Azure.');
-  // A parent finds what was left in it by the claims, and an object that was only read has none.
+  // A parent finds its detached children by their claims, so a read-only object, which has none, takes one now.
   const id = progress.exists !== false && !progress.claimed && !done.manager ? progress.armId : undefined;
-  // What the namespace may only cite is not its to claim: that would keep the owner from deleting the parent.
+  // Do not claim an id that the namespace may only cite: that would keep its owner from deleting the parent.
   const claiming =
     id === undefined || !inScopes(id, draft.scopes) ? undefined : yield* gates(when(() => ({ type: 'claim', id })));
   return claiming ?? gone(draft, 'Detached', describeDetached(row));
@@ -196,7 +198,7 @@ function* whileParentGoes(draft: Draft, id: string): Rule {
     draft,
     progress.holds.filter((held) => isWithin(id, held) || cited.some((text) => isWithin(text, held))),
   );
-  // The parent may be waiting for this child, unless both were given up at the same moment.
+  // Wake the parent, which may be waiting for this child, unless the same request deleted both.
   const isNews =
     progress.revision === row.revision
       ? progress.state.reason !== 'WaitingForParent'
@@ -208,7 +210,7 @@ function* whileParentGoes(draft: Draft, id: string): Rule {
 function* isStillOurs(draft: Draft, id: string, live: JsonObject): Rule {
   const { row } = draft;
   const wasUnsure = lifeOf(row)?.recheckAt !== undefined;
-  // Only a fresh look at the parent can show that the child is not ours.
+  // A cached read of the parent may be stale, so confirm with a fresh one before giving the child up.
   const replaced =
     isSomeoneElses(row, id, live) ||
     ((yield* isInOtherParent(row, id, PARENT_MAX_AGE_MS)) && (yield* isInOtherParent(row, id, 0)));
@@ -218,7 +220,7 @@ function* isStillOurs(draft: Draft, id: string, live: JsonObject): Rule {
   if (replaced)
     return gone(draft, 'Detached', 'Left in Azure: someone else deleted ours and made another of the same name.');
   amendLife(draft, { members: survivingMembers(row, id, live, false) });
-  // It is ours after all, and so may go with its parent.
+  // The recheck showed that the resource is ours. Start again, since it may now be deleted with its parent.
   return yield* gates(when(() => (wasUnsure ? again(0) : undefined)));
 }
 

@@ -45,7 +45,10 @@ export function replacementAdvice(row: ObjectRow, subject: Declaring, change: Ch
     : undefined;
 }
 
-/** What the user must still do. A replacement deletes the child, so all that forbids a deletion forbids it too. */
+/**
+ * What the user must still do to allow a replacement. It deletes the child, so whatever forbids a deletion forbids it
+ * too.
+ */
 function stepsToReplace(row: ObjectRow, subject: Declaring, change: Change): string[] | undefined {
   const child = childFieldOf(subject, change);
   if (!child?.facts.allowsChangeOf(child.field)) return undefined;

@@ -1,4 +1,4 @@
-// The next write of a replacement, from what Azure shows now. So a crash or a further edit needs no rule of its own.
+// Picks a replacement's next write from what Azure shows now, so a crash or a further edit needs no special handling.
 import { hasFailed, provisioningStateOf } from '../../arm/answers.ts';
 import { etagOf } from '../../catalog/facts.ts';
 import type { ReplacementFacts } from '../../catalog/facts/replacement.ts';
@@ -29,7 +29,7 @@ import { childFieldOf } from './replace-consent.ts';
 export interface Scene {
   replacement: Replacement;
   facts: ReplacementFacts;
-  /** What runs under the child's own name, and our temporary sibling. */
+  /** The live bodies of the child and of our temporary sibling. */
   child: JsonObject | undefined;
   temporary: JsonObject | undefined;
   liveParent: JsonObject;
@@ -40,7 +40,7 @@ export interface Scene {
 
 export interface Move {
   write: Write;
-  /** As it is once the write is sent. */
+  /** The replacement's state once the write is sent. */
   replacement: Replacement;
   summary: string;
   /** Changes that Azure would not make in a new child either. They are noted, so that no other replacement starts. */
@@ -56,7 +56,7 @@ function wantedOf({ replacement: { id }, input }: Scene): JsonObject {
   return (sameId(id, input.id) ? input.wanted : inlineBodies(input.id, input.wanted).get(id.toLowerCase())) ?? {};
 }
 
-/** The scene once a child has been made from the manifest as it is now. */
+/** Records the manifest's current values as those that the new child is asked to have. */
 function withAsked(scene: Scene): Scene {
   const fields = Object.entries(objectAt(wantedOf(scene), 'properties') ?? {});
   const asked = Object.fromEntries(fields.map(([field, value]) => [field, digestOf(value ?? null)]));
@@ -70,11 +70,14 @@ function wereAsked(scene: Scene, changes: readonly Change[]): boolean {
   return before !== undefined && fields.every((field) => before[field] === now?.[field]);
 }
 
-/** The body for a child that takes the place of `old`, the changes that only a new one can have, and `old` with the rest. */
+/**
+ * `body` creates a child in place of `old`, `fixed` lists the changes that need a new child, and `inPlace` is `old`
+ * with the other changes.
+ */
 export function successorOf(scene: Scene, old: JsonObject): { body: JsonObject; fixed: Change[]; inPlace: JsonObject } {
   const { replacement, facts, input, liveParent } = scene;
   const { id } = replacement;
-  // A value that is noted calls for no new child, but one that is made anyway is asked for it again.
+  // A value that Azure did not take before triggers no replacement, but is sent again if a child is created anyway.
   const comparison = compare({ ...input, accept: undefined, live: sameId(id, input.id) ? old : asInline(id, old) });
   const wanted = wantedOf(scene);
   const inPlace = comparison.writes.find((write) => sameId(write.id, id))?.body ?? writableBody(id, old);
@@ -116,7 +119,7 @@ export function nextMove(scene: Scene): Move | undefined {
   const { fixed } = successorOf(scene, child);
   const isFinal = (stage === 'remaking' || stage === 'clearing') && wereAsked(scene, fixed);
   const isOutdated = fixed.length > 0 && fixed.every(scene.mayReplace) && !isFinal;
-  // While the original stands, it is given up only for a temporary one that shows the values that are wanted now.
+  // Delete the original only once the temporary sibling shows the values that are wanted now.
   const unmet = isUntouched && (works(child) || !works(temporary)) ? successorOf(scene, temporary).fixed : [];
   if (isOutdated && unmet.length === 0) {
     const most = Math.max(capacity, facts.capacityOf(child));
@@ -136,17 +139,20 @@ export function nextMove(scene: Scene): Move | undefined {
   );
 }
 
-/** The changes that the temporary one did not show. If it lost a value that the original has, none can be made. */
+/**
+ * The changes that the temporary sibling did not take. If it only lost a value that the original has, all of them
+ * count, since no replacement could make them safely.
+ */
 function blamed(fixed: Change[], unmet: readonly Change[]): Change[] {
   const own = fixed.filter(({ path }) => unmet.some((each) => each.path === path));
   return own.length > 0 ? own : fixed;
 }
 
-/** A write that mends or grows the one that is to take the load, unless it can take it already. */
+/** A write that repairs or scales up the child that is to take the load, unless it can take the load already. */
 function whileTooSmall(scene: Scene, id: string, live: JsonObject, capacity: number): Move | undefined {
   const { facts, replacement } = scene;
   if (works(live) && facts.capacityOf(live) >= capacity) return undefined;
-  // What made it fail may be a value that the manifest has changed since.
+  // The failure may come from a value that the manifest has changed since, so a repair sends the current values.
   const { inPlace } = successorOf(scene, live);
   const waitsForParent = endpointOf(id)?.followsParent(objectAt(inPlace, 'properties') ?? {}, scene.liveParent);
   const body = facts.withCapacity(works(live) || waitsForParent ? writableBody(id, live) : inPlace, capacity, true);
@@ -172,7 +178,7 @@ export function move(
 export function foresee(start: Scene, first: Move): { writes: Write[]; child: JsonObject } {
   const writes: Write[] = [];
   let scene = start;
-  // No way through the stages is longer. The bound is for a value that a plan does not know, and so never sees met.
+  // No real replacement takes more writes. The limit stops a plan from looping on a value that it does not know yet.
   for (let next: Move | undefined = first; next && writes.length < 8; next = nextMove(scene)) {
     const { write, replacement } = next;
     writes.push(write);

@@ -11,7 +11,7 @@ import { firstMove, foresee, withChild, writableBody, type Move, type Scene } fr
 
 type Input = Scene['input'];
 
-/** The scene before the first write, for the child that has this change. */
+/** The context before the first write, for the child that has this change. */
 export function* openingScene(
   row: ObjectRow,
   input: Input,
@@ -47,7 +47,7 @@ export function* problemsBefore(row: ObjectRow, scene: Scene): Asking<Omit<Probl
   return problems.filter(({ code }) => !waived.includes(code));
 }
 
-/** Under a lock that stays, the temporary sibling could be made, and then neither of the two deleted. */
+/** Under a management lock, the temporary sibling could be created, but then neither child could be deleted. */
 function* lockOver({ replacement: { id }, facts }: Scene): Asking<Omit<Problem, 'path'> | undefined> {
   for (const lock of yield* locksOver(id)) {
     if (willDelete(yield* ask('claimant', lock))) continue;
@@ -69,7 +69,7 @@ export function obstacleTo({ facts }: Scene, id: string, live: JsonObject): Omit
 export function* problemsOfReplacing(row: ObjectRow, input: Input, change: Change): Asking<Omit<Problem, 'path'>[]> {
   const childId = childFieldOf(input, change)?.childId;
   const parentId = childId && parentIdOf(childId);
-  // One that is under way holds room that it will give back.
+  // Skip the check during a replacement: its temporary sibling uses room that will be freed.
   const parent = parentId && !row.progress.replacement ? yield* ask('live', parentId) : undefined;
   const scene = parent?.state === 'found' ? yield* openingScene(row, input, parent.body, change) : undefined;
   return scene ? yield* problemsBefore(row, scene) : [];

@@ -51,7 +51,9 @@ function inputWithNotes(draft: Draft, subject: Subject): Scene['input'] {
   return { ...inputOf(draft, subject, {}), accept: (change) => noted.has(noteOf(subject, change).digest) };
 }
 
-/** A parent's new secret goes before the next move, since no child can be made with one that has expired. */
+/**
+ * Sends the parent's new secret before the next move, since no child can be created while the old secret is expired.
+ */
 function* callSetters(draft: Draft, subject: Subject | undefined, scene: Scene, next: Move): Rule {
   if (!subject || sameId(subject.id, scene.replacement.id)) return undefined;
   const found = differences(draft, subject, scene.liveParent);
@@ -71,7 +73,9 @@ function whileUnsettled(draft: Draft, showsLastWrite: boolean): Rest | undefined
   return confirming(message, Math.max(lateWriteMs(draft), showsLastWrite ? 0 : lagMs(draft)));
 }
 
-/** The next write of the replacement that is under way. Without `located`, the object is leaving and asks for nothing. */
+/**
+ * The next write of the replacement in progress. Without `located`, the object is being removed, and wants no changes.
+ */
 export function* continueReplacement(draft: Draft, located?: Located): Rule {
   const { row, progress } = draft;
   const { replacement } = progress;
@@ -111,7 +115,10 @@ export function* continueReplacement(draft: Draft, located?: Located): Rule {
   return (yield* callSetters(draft, subject, scene, next)) ?? (yield* carryOut(draft, subject, scene, next));
 }
 
-/** It may be ours or someone else's, so it is neither deleted nor left behind in silence. */
+/**
+ * A sibling with the temporary name but without our tag may be someone else's. Stall, and neither delete it nor
+ * silently leave it.
+ */
 function* whileUnmarked(draft: Draft, temporaryId: string): Rule {
   if (yield* ask('claimant', temporaryId)) return undefined;
   const message = `${temporaryId} lacks the tag that Plumbline gave it for a replacement, so it is not deleted.`;
@@ -133,7 +140,10 @@ function isDropped({ row }: Draft, { id, wanted, spared }: Subject, childId: str
   return !staying.some((each) => sameId(each, childId)) && isOursToDelete(row, id, childId);
 }
 
-/** The temporary sibling then goes like any dropped member: after what is added, and never as the last essential one. */
+/**
+ * Hands the temporary sibling to the parent, which removes it like any dropped member: after additions, and never as
+ * the last essential child.
+ */
 function leaveToParent(draft: Draft, { temporaryId }: Replacement, temporary: JsonObject | undefined): undefined {
   if (temporary) {
     draft.progress.applied = unionOf(draft.progress.applied, asInline(temporaryId, {}));
@@ -186,7 +196,7 @@ function* carryOut(draft: Draft, subject: Subject | undefined, scene: Scene, nex
   return sendMove(draft, next, { forecast, intent, secrets: subject && openSecrets(draft.cipher, subject.secrets) });
 }
 
-/** Azure's word of the old child's deletion must not be taken for the new one's. */
+/** Restarts the ownership record's time, so that the old child's deletion event is not taken for the new child's. */
 function ownedAnew(draft: Draft, id: string): Progress['ownership'] {
   const { ownership, armId } = draft.progress;
   if (ownership.is === 'unknown') return ownership;
@@ -218,7 +228,10 @@ function sendMove(
   return action;
 }
 
-/** An object that is to leave its resource in Azure first makes sure that it is there. `--detach` does not wait. */
+/**
+ * An object that leaves its resource in Azure first finishes its replacement, so that the resource exists. `--detach`
+ * does not wait.
+ */
 export function* finishBeforeLeaving(draft: Draft): Rule {
   const { row, progress } = draft;
   if (!progress.replacement || !row.deleting || row.deleting.detach || isReadOnly(row.manifest)) return undefined;
@@ -226,7 +239,10 @@ export function* finishBeforeLeaving(draft: Draft): Rule {
   return (yield* followWrite(draft)) ?? (yield* continueReplacement(draft));
 }
 
-/** Before a child is deleted for good, its temporary sibling is. A parent takes its members' along. */
+/**
+ * Deletes a child's temporary sibling before the child itself. A parent's DELETE removes its members' temporary
+ * siblings.
+ */
 export function* deleteTemporary(draft: Draft): Rule {
   const { replacement, armId } = draft.progress;
   const facts = replacement && endpointOf(replacement.id)?.replacement;

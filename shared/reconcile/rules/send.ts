@@ -42,7 +42,7 @@ const CORRELATIONS_KEPT = 8;
 
 export interface Order extends Pick<Operation, 'purpose' | 'changes'>, Pick<Send, 'write' | 'before' | 'forecast'> {
   contested?: boolean;
-  /** Plain values by their marks. */
+  /** Decrypted values by placeholder. */
   secrets?: Map<string, string>;
   /** What becomes true if the write happens. */
   intent?: Partial<Progress>;
@@ -160,7 +160,8 @@ function accept(draft: Draft, order: Order, planned: Operation, otherwise: Progr
     amendLife(draft, { identity: identityOf(own) ?? lifeOf(row)?.identity });
 
   const url = headers['azure-asyncoperation'] ?? (status === 202 ? headers.location : undefined);
-  // Such a call can answer 200 while its work goes on, and only the resource's state tells how that ends.
+  // A call to an endpoint under the resource can answer 200 while its work goes on. Only the resource's state tells how
+  // it ends.
   const isRunning = write.via?.path !== undefined || !isTerminal(provisioningStateOf(answer));
   if (!url && status !== 202 && !isRunning) return succeed(draft, operation) ?? again(0, running(operation));
   const poll = url

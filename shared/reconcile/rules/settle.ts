@@ -1,4 +1,4 @@
-// The ways in which a look at the resource ends with no write.
+// The ways in which a step ends with no write.
 import { commandFor } from '../../blueprints/commands.ts';
 import { inlineIds, unionOf } from '../../diff/index.ts';
 import {
@@ -37,7 +37,7 @@ export function* publishing(draft: Draft, located: Located, live: JsonObject, se
   const { progress, row } = draft;
   const unpublished = yield* gates(publishOutputs(draft, located, live));
   if (unpublished && unpublished.type !== 'rest') return unpublished;
-  // An event that shows no change may have outrun the replica that we read.
+  // An event came but the read shows no change. The replica may be stale, so read again soon.
   const isUnexplained =
     isReady(row) && progress.write.is !== 'verifying' && (row.event?.count ?? 0) > (progress.eventsSeen ?? 0);
   const { backoff } = progress;
@@ -69,7 +69,8 @@ export function matched(draft: Draft, { id, wanted, needs, spared }: Subject, ma
   ].filter((warning) => typeof warning === 'string');
   const leftMs = lateWriteMs(draft);
   const isPartial = successors.length + deferred.length > 0;
-  // What waits to be removed stays ours to clear, and so does whatever a write that got no answer may yet set.
+  // Keep old fields in `applied` while their removal is deferred, or an unanswered write may still set them, so that
+  // they are cleared later.
   const applied = isPartial || leftMs > 0 ? unionOf(progress.applied, wanted) : wanted;
   Object.assign(progress, { notes, warnings, applied, drift: undefined, sent: undefined });
   if (successors.length > 0) {

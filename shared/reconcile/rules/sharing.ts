@@ -32,7 +32,7 @@ interface Sharing {
   leader: ObjectRow;
 }
 
-/** Answers nothing where the usual rules are to go on: the object is the only declarer, or the one that writes. */
+/** Returns undefined if the usual rules apply: the object is the group's only declarer, or the one that writes it. */
 export function* share(draft: Draft): Rule {
   const { row, progress } = draft;
   const sharing = yield* sharingOf(draft);
@@ -82,7 +82,7 @@ function* whileManaging(draft: Draft, { id, others, leader }: Sharing): Rule {
   return yield* when(() => link(draft, sharingNeeds(row, id)) ?? { type: 'claim', id, heir: leader.key });
 }
 
-/** Takes on what a former holder knew of the resource, its running write included. */
+/** Copies the former claim holder's record of the resource, including its running write. */
 function inherit({ row, progress }: Draft, id: string, others: readonly ObjectRow[]): void {
   const former = lifeOf(row) ? undefined : others.find(lifeOf);
   const life = former && lifeOf(former);
@@ -122,7 +122,10 @@ function forgetRecord(draft: Draft, manager: ObjectRow): void {
   post(draft, { wake: [manager.key] });
 }
 
-/** Ready when the holder is, and Azure shows what it declares. No status names the holder, who may be in another namespace. */
+/**
+ * A follower is Ready when the claim's holder is, and Azure matches the follower's manifest. No status names the
+ * holder, which may be in another namespace.
+ */
 function* follow(draft: Draft, located: Located, manager: ObjectRow): Asking<Action> {
   const { row, progress, scopes } = draft;
   const { id, needs, template, wanted } = located;
@@ -165,7 +168,10 @@ function whileManagerWorks(draft: Draft, { revision, progress }: ObjectRow): Res
   return watching(draft, { type: 'rest', state: { phase, reason, message, fix } }, 5 * MINUTE_MS);
 }
 
-/** Admission refuses a disagreement, unless two requests cross or one overrides. What was Ready then stays usable. */
+/**
+ * Admission refuses a disagreement, unless two requests race or one takes over. An object that was Ready then stays
+ * Ready, for its dependants.
+ */
 function overridden(draft: Draft, leader: ObjectRow): Rest {
   const { row, progress } = draft;
   const paths = listed(disagreements(row.manifest, leader.manifest).map(({ path }) => formatPath(path)));
@@ -176,7 +182,10 @@ function overridden(draft: Draft, leader: ObjectRow): Rest {
   return watching(draft, { type: 'rest', state }, 30 * MINUTE_MS, 4);
 }
 
-/** The others enqueue it when they have done their part. Looking again covers one that was removed meanwhile. */
+/**
+ * The other declarers enqueue this object when they have done their part. Polling covers a declarer that was removed
+ * meanwhile.
+ */
 function awaiting(draft: Draft, message: string): Rest {
   return watching(draft, waiting([], SHARED, message), MINUTE_MS);
 }

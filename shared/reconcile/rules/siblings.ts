@@ -39,7 +39,10 @@ export interface CombinedWrite {
   type: 'combined';
   id: string;
   request: ArmRequest;
-  /** By key. Each has the part that it goes to if Azure refuses the write; with none, the refusal is its own. */
+  /**
+   * For each writer, the part (see split.ts) that it moves to if Azure refuses the write. With none, the refusal counts
+   * as its own failure.
+   */
   writers: Map<ObjectKey, string | undefined>;
 }
 
@@ -88,7 +91,7 @@ export function* gatheringUntil({ batch, revision, progress }: ObjectRow, now: n
   // A request's rows are stored in order, and its first steps can come before the last is.
   const last = yield* ask('heir', batch.members.at(-1) ?? '');
   if ((last?.revision ?? 0) < revision) return after(now);
-  // Those that come last are the most likely to be still on their way.
+  // Check from the end: the last dependencies are the most likely to be unfinished.
   for (let end = batch.after.length; end > 0; end -= AWAITED_AT_ONCE) {
     const rows = yield* all(batch.after.slice(Math.max(0, end - AWAITED_AT_ONCE), end), (key) => ask('heir', key));
     const awaited = rows.filter((row) => !row || row.revision < revision || isOnItsWay(row));
@@ -98,14 +101,14 @@ export function* gatheringUntil({ batch, revision, progress }: ObjectRow, now: n
   return undefined;
 }
 
-/** One that waits for its poll, its paced turn or its retry is not Ready before it is due. */
+/** An object that waits for a poll, a pacing slot or a retry cannot become Ready before it is due. */
 function isTimed({ progress }: ObjectRow): boolean {
   return (operationOf(progress) ?? progress.slot ?? progress.backoff) !== undefined;
 }
 
 function isOnItsWay(row: ObjectRow): boolean {
   const { phase, reason } = row.progress.state;
-  // Its step may not have let go of its locks yet.
+  // A finished object's step may still hold its locks.
   if (isReady(row) || isGone(row)) return row.lease !== undefined;
   const isStuck = ['Stalled', 'Paused'].includes(phase) || STUCK.includes(reason);
   return !isStuck || row.progress.revision !== row.revision;
@@ -152,7 +155,10 @@ export function* occupantsOf(
   return rows.flatMap((row) => (row && !row.deleting && own && sameActor(row.manifest, own) ? [row.key] : []));
 }
 
-/** Finding out takes a read of the parent, which a first creation and most changes can do without. */
+/**
+ * Whether to look for a clash with a sibling. That costs a read of the parent, which first creations and most changes
+ * do not need.
+ */
 function mayCollide({ row, send: { write, before } }: Writer): boolean {
   if (!write.body) return false;
   if (row.progress.backoff || row.progress.part) return true;
@@ -233,7 +239,7 @@ export function takeShare(draft: Draft, send: Send, combined: CombinedWrite, res
   const { id, isNew } = send.write;
   if (!isSuccess(response) || sameId(id, combined.id)) return send.onAnswer(draft, response);
   const parent = isBodyOf(combined.id, response.body) ? response.body : undefined;
-  // A child is known by its parent's identity, which a new parent has only now been given.
+  // A child is identified by its parent's identity, which a new parent gets only in this answer.
   if (isNew && parent) amendLife(draft, { ownerIdentity: identityOf(parent) });
   return send.onAnswer(draft, { ...response, body: parent && childIn(parent, id) });
 }

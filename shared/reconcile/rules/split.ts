@@ -1,18 +1,18 @@
-// Finds the sibling for whose sake Azure refuses a shared write. Only siblings of the same part share a write, and each
-// refusal halves the part, until the faulty one is alone and gets Azure's error as its own.
+// Bisects a refused shared write to find the faulty sibling. Only siblings of the same part share a write, and each
+// refusal halves the part, until the faulty sibling is alone and gets Azure's error as its own.
 import type { ArmFailure } from '../../catalog/errors.ts';
 import { armIdOf, type ObjectKey } from '../../model/index.ts';
 import type { ObjectRow, Operation } from '../../state/object.ts';
 import type { Draft, Rest } from './draft.ts';
 import { again } from './status.ts';
 
-/** These say nothing of what the write holds. */
+/** Failures that are not caused by the write's body, so splitting would not help. */
 const NOBODYS_FAULT: ArmFailure['class'][] = ['stale', 'busy', 'throttled', 'transient'];
 /** The identity may have rights to the children and not to their parent. */
 const NO_RIGHTS = /AuthorizationFailed$/i;
 const FAILURES_BEFORE_GOING_ALONE = 3;
 
-/** An object's own key is the part in which it is alone. */
+/** The subset of siblings that the object may share a write with. Its own key means that it writes alone. */
 export function partOf({ key, progress: { part, backoff } }: ObjectRow): string | undefined {
   return backoff?.class === 'transient' && backoff.failures >= FAILURES_BEFORE_GOING_ALONE ? key : part;
 }
@@ -40,7 +40,8 @@ export function splitAfter(
 ): Rest | undefined {
   if (operation.partIfRefused === undefined || NOBODYS_FAULT.includes(failure.class)) return undefined;
   const words = failure.message.toLowerCase().split(/[^\w.-]+|\.(?=\s|$)/);
-  // An operation that failed has left the faulty one in the parent, so every further write of the parent would carry it.
+  // After a failed operation, each sibling writes alone: the faulty child is now in the parent, so every PUT of the
+  // parent would resend it.
   const isAlone =
     outcome === 'failed' || NO_RIGHTS.test(failure.code) || words.includes(armIdOf(operation.id).name.toLowerCase());
   progress.part = isAlone ? row.key : operation.partIfRefused;

@@ -4,7 +4,7 @@ import { labelOf, listed, MINUTE_MS, parseKey, SECOND_MS, unique } from '../../m
 import { isId, type State } from '../../state/object.ts';
 import type { Draft, Rest } from './draft.ts';
 
-/** Stands for them in what is stored. A reader who may know them gets their names. */
+/** Stored in place of the names of other namespaces' objects. A reader who may see those objects gets their names. */
 export const FOREIGN_OBJECT = 'an object in another namespace';
 
 const MOST_NAMED = 20;
@@ -56,12 +56,12 @@ export function failed({ progress, chance }: Draft, failure: ArmFailure): Rest {
   return again(againInMs, { phase, reason: failure.code, message: failure.message, fix: failure.fix });
 }
 
-/** For what sends no word when it changes: the longer it has taken, the less often we look. */
+/** The polling delay for a change that raises no event. It grows with the time already waited. */
 export function watchDelayMs(sinceMs: number, capMs: number): number {
   return Math.round(Math.min(capMs, Math.max(3 * SECOND_MS, sinceMs / 4)));
 }
 
-/** The same for as long as the status lasts. With a `pace` of 4 each wait is as long as all before it. */
+/** Polls for as long as the status lasts. With a `pace` of 4, each wait is as long as all those before it. */
 export function watching(draft: Draft, rest: Rest, capMs: number, pace = 1): Rest {
   return { ...rest, againInMs: watchDelayMs(pace * timeIn(draft, rest.state?.reason), capMs) };
 }
@@ -94,7 +94,7 @@ export function namesOf(keysOrIds: readonly string[]): string {
   return listed(unique(keysOrIds).map((name) => (isId(name) ? name : labelOf(parseKey(name)))));
 }
 
-/** The same in a message of `row`, whose readers may have no right to know of another namespace's objects. */
+/** Like `namesOf`, but hides other namespaces' objects, which readers of `row` may have no right to know of. */
 export function namesFor(row: { key: string }, keysOrIds: readonly string[]): string {
   const isForeign = (name: string): boolean => !isId(name) && parseKey(name).namespace !== parseKey(row.key).namespace;
   const own = keysOrIds.filter((name) => !isForeign(name));

@@ -6,13 +6,13 @@ import type { Replacement } from '../../state/replacement.ts';
 import { ask, type Asking } from './draft.ts';
 import { objectsWithin } from './members.ts';
 
-/** It bears our mark, and nobody has declared it since. */
+/** Whether the sibling has our tag, and no object has declared it since. */
 export function* isOurTemporary({ id, temporaryId }: Replacement, live: JsonObject | undefined): Asking<boolean> {
   const mark = live && endpointOf(id)?.replacement?.markOf(live);
   return sameId(mark, armIdOf(id).name) && !(yield* ask('claimant', temporaryId));
 }
 
-/** Lower-case ids of those that go when this parent does. */
+/** Lower-case ids of the temporary siblings that may be deleted with this parent. */
 export function* temporariesGoingWith(parent: ObjectRow, id: string, live: JsonObject): Asking<string[]> {
   const members = inlineBodies(id, live);
   if (![...members.keys()].some((member) => endpointOf(member)?.replacement)) return [];

@@ -34,7 +34,8 @@ export function* takeLocks(draft: Draft, id: string, body: JsonObject, needs: Lo
   const { progress, row, done } = draft;
   // Nothing can be at work inside a resource that is not there yet, so creating one needs no lock on itself.
   const own = locksOf(id, body).filter((scope) => progress.exists || row.deleting || !sameId(scope, id));
-  // While a rule is written its NSG is not `Succeeded`, and cannot be cited. So we take turns with its children too.
+  // While a security rule is written, its NSG is not `Succeeded` and cannot be cited. So also lock a cited resource
+  // that has declared children.
   const cited = unique(
     needs.filter(({ readable, target }) => readable && !isWithin(id, target)).map(({ target }) => target),
   ).filter((target) => isLockScope(target) && textsIn(body).some((text) => isWithin(text, target)));
@@ -70,7 +71,10 @@ function isLockScope(lowerCaseId: string): boolean {
   return locksOf(lowerCaseId, {}).includes(lowerCaseId);
 }
 
-/** Reading the resource comes next, and stops the write if Azure cannot be read. */
+/**
+ * The further locks that live bodies call for. A failed read is ignored here: the step's own read comes next, and stops
+ * the write if Azure cannot be read.
+ */
 function* locksShownBy(id: string, apiVersion: string): Asking<string[]> {
   const ids = new Set([id.toLowerCase()]);
   for (const each of ids) {
@@ -91,14 +95,14 @@ export function* whileCarriedAreBusy(
   const known = new Set(needs.map(({ target }) => target));
   const ids = unique(textsIn(body).map((text) => text.toLowerCase())).filter(parseArmId);
   const carried = ids.filter((other) => !known.has(other) && !isWithin(other, id)).slice(0, MOST_CARRIED);
-  // One that is only about to look gets a head start and no more, or two could wait for each other.
+  // Wait only briefly for an object that is due but not yet writing, or two such objects could wait for each other.
   const patient = timeIn(draft, 'WaitingForNeighbours') < HEAD_START_MS;
   const isBusy = ({ progress, revision, due }: ObjectRow): boolean =>
     operationOf(progress) !== undefined || (patient && due === AT_ONCE && progress.revision !== revision);
   const found = yield* all(carried, function* (other) {
     const row = yield* ask('claimant', other);
     if (row && isBusy(row)) return row.key;
-    // A write of one of its children keeps it busy too.
+    // A write to one of the cited resource's children keeps it busy too.
     return isLockScope(other) ? yield* ask('lockHolder', other) : undefined;
   });
   const busy = found.flatMap((key) => (key === undefined || key === draft.row.key ? [] : [key]));
@@ -106,7 +110,9 @@ export function* whileCarriedAreBusy(
   return busy.length > 0 ? polled(draft, waiting([], 'WaitingForNeighbours', message)) : undefined;
 }
 
-/** The request frees a name, a range or an address, and takes it again. A deletion that is stuck is not waited for. */
+/**
+ * Waits for deletions that free a name, range or address that this object needs. A stuck deletion is not waited for.
+ */
 export function whileConflictsAreDeleted(draft: Draft): Rule {
   return whileDeleted(draft, draft.row.replaces, 'WaitingForRoom');
 }
@@ -124,7 +130,7 @@ function* whileDeleted(draft: Draft, others: readonly string[] | undefined, reas
   return keys.length > 0 ? polled(draft, wait) : undefined;
 }
 
-/** There is no edge to such objects, so nothing enqueues us. */
+/** For a wait on objects that we have no edge to. Nothing will enqueue this object, so it polls. */
 export function polled(draft: Draft, rest: Rest): Rest {
   const waitedMs = timeIn(draft, rest.state?.reason);
   return { ...rest, againInMs: waitedMs < HEAD_START_MS ? SECOND_MS : watchDelayMs(waitedMs, 30 * SECOND_MS) };

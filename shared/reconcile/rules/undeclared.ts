@@ -1,4 +1,4 @@
-// Members that no manifest declares. They are always named, and in an exclusive list they are drift.
+// Members that no manifest declares. The status always lists them, and in an exclusive list they are drift.
 import { ANY_TYPE_FACTS } from '../../catalog/facts.ts';
 import { exclusiveListsOf, openListsOf } from '../../catalog/open-lists.ts';
 import { inlineIds, listNameOf } from '../../diff/index.ts';
@@ -16,13 +16,13 @@ const MOST_NAMED = 100;
 
 interface Undeclared {
   id: string;
-  /** An object uses it, or was removed with the wish that it stay. */
+  /** An object uses the member, or declared it and was then detached. */
   mustStay: boolean;
 }
 
 /**
- * Names them in the status, and answers those that an exclusive list must not hold.
- * `released` are members that the manifest has dropped, and that stay in Azure.
+ * Lists the undeclared members in the status, and returns those that must be removed from an exclusive list. `released`
+ * are members that the manifest has dropped, and that stay in Azure.
  */
 export function* noteUndeclared(
   draft: Draft,
@@ -89,8 +89,9 @@ function* undeclaredAmong({ row }: Draft, id: string, members: readonly string[]
 }
 
 /**
- * A removal rests on a look at the table that is made under the parent's lock, and after the read of Azure. An object
- * that is declared later than that takes the lock before its first read, and so finds its member gone and makes it.
+ * Before removing an undeclared member, reads the table again, under the parent's lock and after the read of Azure. An
+ * object that declares the member later takes the lock before its first read, so it finds the member gone and creates
+ * it.
  */
 export function* whileRemovalIsUnsure(draft: Draft, subject: Subject): Rule {
   const { id, unwanted = [] } = subject;
