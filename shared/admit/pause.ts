@@ -76,7 +76,7 @@ export async function pause(
     reason: added.reason,
   });
   // Objects that are already paused must reconcile, to schedule themselves for when this pause ends.
-  if (added.until !== undefined) await wake(ports, added, isHeld);
+  if (added.until !== undefined) await wake(ports, added, mayBePaused);
   return pauseView(added);
 }
 
@@ -94,11 +94,11 @@ export async function resume(ports: Ports, scope: PauseScope, caller: Caller): P
     await recordIn(ports, reach.key, { event: 'Resumed', message: 'Resumed.', caller: caller.name });
   ports.telemetry.log('info', 'pause.lifted', { namespace: reach.namespace, key: reach.key, caller: caller.name });
   // Reconcile Ready objects too: people change things by hand during a pause, and not every change sends an event.
-  await wake(ports, { ...reach, caller: caller.name, since: 0 }, (row) => isHeld(row) || (lifted && isReady(row)));
+  await wake(ports, { ...reach, caller: caller.name, since: 0 }, (row) => mayBePaused(row) || (lifted && isReady(row)));
 }
 
 /** A leased row counts too: its step may have read the pause and not yet stored the `Paused` phase. */
-function isHeld({ lease, progress }: ObjectRow): boolean {
+function mayBePaused({ lease, progress }: ObjectRow): boolean {
   return lease !== undefined || progress.state.phase === 'Paused';
 }
 
@@ -114,10 +114,10 @@ async function wake(ports: Ports, reach: Pause, needsLook: (row: ObjectRow) => b
       const woken = rows.filter((row) => covers(reach, row) && needsLook(row));
       await enqueue(
         ports,
-        woken.filter(isHeld).map(({ key }) => key),
+        woken.filter(mayBePaused).map(({ key }) => key),
         ALWAYS,
       );
-      others.push(...woken.filter((row) => !isHeld(row)).map(({ key }) => key));
+      others.push(...woken.filter((row) => !mayBePaused(row)).map(({ key }) => key));
       after = page[PAGE - 1]?.key;
     } while (after !== undefined);
   }

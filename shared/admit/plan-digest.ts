@@ -146,21 +146,21 @@ function effectOf(cipher: Cipher, resource: PlannedResource, basis: Basis = {}):
     const secret = secrets?.get(text);
     return secret ? valueOf(cipher, secret) : text;
   });
-  return steady(withValues);
+  return normalized(withValues);
 }
 
 /**
  * Sorts lists of objects and drops volatile fields, so that equal plans get equal digests. Azure returns members in any
  * order, and changes follow the order of the manifest's keys.
  */
-function steady(value: Json): Json {
+function normalized(value: Json): Json {
   if (Array.isArray(value)) {
-    const items = value.map(steady);
+    const items = value.map(normalized);
     if (!items.every(isObject)) return items;
     const texts = new Map(items.map((item) => [item, canonical(item)]));
     return items.toSorted((a, b) => ((texts.get(a) ?? '') < (texts.get(b) ?? '') ? -1 : 1));
   }
   if (!isObject(value)) return value;
   const kept = Object.entries(value).filter(([name]) => !VOLATILE.test(name));
-  return Object.fromEntries(kept.map(([name, member]) => [name, steady(member ?? null)]));
+  return Object.fromEntries(kept.map(([name, member]) => [name, normalized(member ?? null)]));
 }

@@ -18,7 +18,7 @@ import {
   installationAt,
   linkRestored,
   listRows,
-  lockedIn,
+  newlyUnreadable,
   needsFirstStep,
   requireKnownFormat,
   writeInstallation,
@@ -104,7 +104,7 @@ async function admitPart({ store, cipher }: Ports, part: BackupPart): Promise<{ 
   const content = unpackPart(cipher, part);
   const { objects, installation } = content;
   if (installation?.pauses) requireKnownFormat(installation.pauses);
-  const locked = objects.flatMap((object) => lockedIn(cipher, object));
+  const locked = objects.flatMap((object) => newlyUnreadable(cipher, object));
   if (locked.length > 0) throw wrongKey(listed(unique(locked)));
 
   const restore = await unfinishedRestore(store);

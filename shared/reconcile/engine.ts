@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { createGateways, type Gateways } from '../arm/gateway.ts';
 import type { Ports, Stored } from '../model/index.ts';
 import type { ObjectRow } from '../state/index.ts';
-import type { Sighting } from './rules/draft.ts';
+import type { ResourceSummary } from './rules/draft.ts';
 
 /** The state of one app instance. Its caches only save calls: the table is the source of truth. */
 export interface Engine {
@@ -11,7 +11,7 @@ export interface Engine {
   /**
    * Recent reads by actor and lower-case id, cached because many objects tend to ask about the same resource at once.
    */
-  sightings: LRUCache<string, { at: number; sighting: Promise<Sighting> }>;
+  summaries: LRUCache<string, { at: number; summary: Promise<ResourceSummary> }>;
   /** Correlation ids of this instance's writes, so that their events can be dropped without reading the table. */
   ownWrites: LRUCache<string, true>;
   /**
@@ -25,7 +25,7 @@ export function createEngine(ports: Ports): Engine {
   return {
     ports,
     gateways: createGateways(ports),
-    sightings: cache(1000),
+    summaries: cache(1000),
     ownWrites: cache(5000),
     cachedRows: cache(256),
   };

@@ -47,7 +47,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   const around: ObjectRow[] = [];
   for (const candidate of [id, ...ancestors.slice(0, -1)]) {
     const row = await directory.claimant(candidate);
-    if (row && isOurs(row, event)) return echoed(ports, row);
+    if (row && isOurs(row, event)) return recordOwnEvent(ports, row);
     if (row) around.push(row);
   }
 
@@ -60,7 +60,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   // Any object that shares a group may come to manage it, and must then know that it was deleted.
   const sharing = state.isShareable(id) ? await directory.citing(state.declarationsOf(id)) : [];
   const writer = isGroup(id) ? undefined : await writerAmong(directory, inner, event);
-  if (writer) return echoed(ports, writer);
+  if (writer) return recordOwnEvent(ports, writer);
   telemetry.count('plumbline.events', { cause: 'other' });
   const affected = [...outer.map(({ key }) => key), ...inner, ...sharing];
   await enqueue(ports, affected, {
@@ -95,7 +95,7 @@ async function writerAmong(
   return undefined;
 }
 
-async function echoed(ports: Ports, row: ObjectRow): Promise<void> {
+async function recordOwnEvent(ports: Ports, row: ObjectRow): Promise<void> {
   ports.telemetry.count('plumbline.events', { cause: 'own' });
   if (!state.awaitsEcho(row)) return;
   await enqueue(ports, [row.key], {

@@ -10,7 +10,7 @@ import { each, rowOf, type Run, type Step } from './step.ts';
 
 const RELIST_MS = { least: MINUTE_MS, most: 15 * MINUTE_MS };
 
-interface Return {
+interface Requeue {
   due: number;
   /** If false, the next step is started by something else, such as a sibling's message or the sweep. */
   getsMessage: boolean;
@@ -20,18 +20,18 @@ interface Return {
 export async function finish(run: Run, leader: Step): Promise<void> {
   const now = run.ports.clock.now();
   const steps = [...run.steps.values()];
-  const returns = new Map<Step, Return>();
+  const requeues = new Map<Step, Requeue>();
   for (const step of steps) step.lease.progress = { ...step.lease.progress, followers: undefined };
 
   const timed = steps.filter((step) => restOf(step)?.againInMs !== undefined);
   const delayOf = (step: Step): number => Math.max(0, restOf(step)?.againInMs ?? 0);
-  const circles = groupBy(timed, (step) => `${Math.ceil(delayOf(step) / SECOND_MS)} ${partOf(rowOf(step))}`);
-  for (const circle of circles.values()) {
-    const delayMs = Math.max(...circle.map(delayOf));
+  const groups = groupBy(timed, (step) => `${Math.ceil(delayOf(step) / SECOND_MS)} ${partOf(rowOf(step))}`);
+  for (const group of groups.values()) {
+    const delayMs = Math.max(...group.map(delayOf));
     const due = delayMs === 0 ? AT_ONCE : now + delayMs;
-    for (const step of circle) returns.set(step, { due, getsMessage: step === circle[0] });
-    const [first = leader, ...others] = circle;
-    run.promised.push(...others.map(({ lease }) => ({ key: lease.row.key, at: due || undefined })));
+    for (const step of group) requeues.set(step, { due, getsMessage: step === group[0] });
+    const [first = leader, ...others] = group;
+    run.wakeupsOnFailure.push(...others.map(({ lease }) => ({ key: lease.row.key, at: due || undefined })));
     const keys = [...others, ...steps.filter((step) => awaitsWriteOf(first, step))].map(({ lease }) => lease.row.key);
     if (keys.length > 0) first.lease.progress = { ...first.lease.progress, followers: { keys, due } };
   }
@@ -44,7 +44,7 @@ export async function finish(run: Run, leader: Step): Promise<void> {
       const unplanned = (await listActivity(step))
         ? { due: nextCheck(step, now), getsMessage: false }
         : { due: nextListing(step, now), getsMessage: true };
-      await release(step, returns.get(step) ?? unplanned);
+      await release(step, requeues.get(step) ?? unplanned);
     });
 }
 
@@ -105,7 +105,7 @@ function listActivity(step: Step): Promise<boolean> {
   });
 }
 
-export async function release({ lease, run }: Step, planned: Return): Promise<void> {
+export async function release({ lease, run }: Step, planned: Requeue): Promise<void> {
   const { key } = lease.row;
   const due = await lease.release(planned.due);
   if (lease.progress.write.is !== 'idle') run.cachedRows.set(key, lease.stored);

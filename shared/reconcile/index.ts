@@ -17,6 +17,6 @@ export { problemsOfReplacing } from './rules/replace-start.ts';
 export { describeReleased } from './rules/settle.ts';
 export { suitsCreation, writableParent, type Parent } from './rules/siblings.ts';
 export { FOREIGN_OBJECT, namesOf, waitingForReady } from './rules/status.ts';
-export { hasSay } from './rules/strangers.ts';
+export { mayBlock } from './rules/other-namespaces.ts';
 export { ownSecretsOf, secretsOf } from './secrets.ts';
 export { createEngine } from './engine.ts';

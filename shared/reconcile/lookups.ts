@@ -7,7 +7,7 @@ import type { Actor, Answers, Arm, Declared, ObjectKey, Ports } from '../model/i
 import * as state from '../state/index.ts';
 import type { Directory, ObjectRow } from '../state/index.ts';
 import { declaredOf, isResource, resolve, type Resolved } from './resolve.ts';
-import type { EngineLookups, Sighting } from './rules/draft.ts';
+import type { EngineLookups, ResourceSummary } from './rules/draft.ts';
 import { parentAt } from './rules/siblings.ts';
 import type { Engine } from './engine.ts';
 
@@ -78,7 +78,7 @@ export interface RunLookups {
   takeAsNew(apiVersion: string): void;
 }
 
-export function engineLookups({ ports, gateways, sightings }: Engine, actor: Actor): RunLookups {
+export function engineLookups({ ports, gateways, summaries }: Engine, actor: Actor): RunLookups {
   const { store, clock } = ports;
   const gateway = gateways.of(actor);
   let isShared = false;
@@ -106,15 +106,15 @@ export function engineLookups({ ports, gateways, sightings }: Engine, actor: Act
   const answers: Answers<EngineLookups> = {
     ...fromTable(),
     ...fromAzure(),
-    sight: once(async (id, maxAgeMs, apiVersion) => {
+    summary: once(async (id, maxAgeMs, apiVersion) => {
       // Reuse a summary only if the resource was found and idle: a waiting object must see the change that woke it.
       const key = `${actor.namespace}/${actor.credential} ${id.toLowerCase()}`;
-      const recent = sightings.get(key);
-      const known = recent && Math.abs(clock.now() - recent.at) < maxAgeMs ? await recent.sighting : undefined;
+      const recent = summaries.get(key);
+      const known = recent && Math.abs(clock.now() - recent.at) < maxAgeMs ? await recent.summary : undefined;
       if (known?.state === 'found' && isTerminal(known.provisioningState)) return known;
-      const sighting = sight(gateway, id, apiVersion);
-      sightings.set(key, { at: clock.now(), sighting });
-      return sighting;
+      const summary = readSummary(gateway, id, apiVersion);
+      summaries.set(key, { at: clock.now(), summary });
+      return summary;
     }),
     // Drop cached reads: one made before this poll cannot show how the operation ended.
     call: once(
@@ -182,7 +182,7 @@ async function readInParent(
   return !body ? { state: 'missing' } : isBodyOf(id, body) ? { state: 'found', body } : read(id, apiVersion);
 }
 
-export async function sight(arm: Arm, id: string, apiVersion?: string): Promise<Sighting> {
+export async function readSummary(arm: Arm, id: string, apiVersion?: string): Promise<ResourceSummary> {
   const read = await readLive(arm, id, apiVersion);
   const body = read.state === 'found' ? read.body : undefined;
   return { state: read.state, provisioningState: provisioningStateOf(body), identity: body && identityOf(body) };

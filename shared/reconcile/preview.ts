@@ -13,7 +13,7 @@ import {
   type Ports,
 } from '../model/index.ts';
 import { entryName, IDLE, type Directory, type ObjectRow, type Output, type Progress } from '../state/index.ts';
-import { sharedLookups, sight } from './lookups.ts';
+import { sharedLookups, readSummary } from './lookups.ts';
 import { next, type Move } from './next.ts';
 import { resolve, targetsOf, type Located } from './resolve.ts';
 import type { Asking, EngineLookups, Situation } from './rules/draft.ts';
@@ -46,7 +46,7 @@ function openAnswers(ports: PreviewPorts, directory: Directory, row: ObjectRow):
     heir: (key) => directory.row(key),
     rowsOfKind: never,
     resolved: (current) => resolve(directory, current),
-    sight: (id, _maxAgeMs, apiVersion) => sight(armOf(ports, actor), id, apiVersion),
+    summary: (id, _maxAgeMs, apiVersion) => readSummary(armOf(ports, actor), id, apiVersion),
     turn: () => Promise.resolve(undefined),
     pause: () => Promise.resolve(undefined),
     gate: () => Promise.resolve(undefined),

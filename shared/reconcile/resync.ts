@@ -12,7 +12,7 @@ import { isResource } from './resolve.ts';
 
 /** Objects per invocation. Fewer in a round without lists, in case the page size is what killed the last attempt. */
 const PAGE = { listed: 1000, unlisted: 250 };
-const PATIENCE_MS = MINUTE_MS;
+const LIST_TIMEOUT_MS = MINUTE_MS;
 /** A row that is due this soon may be about to recheck a change, so a stale list must not defer it. */
 const SOON_MS = 2 * MINUTE_MS;
 
@@ -30,14 +30,14 @@ export async function resync(engine: Engine, namespace: string): Promise<void> {
   if (rows.length === 0 && after === undefined && last === undefined) return state.removeResync(store, leased);
 
   const resting = mayList ? await restingAmong(engine, namespace, rows) : new Set<Stored<ObjectRow>>();
-  const doubted = rows.filter((stored) => isDeferred(stored.value) && !resting.has(stored)).map(({ value }) => value);
-  await state.endDeferral(ports, doubted);
+  const toEnqueue = rows.filter((stored) => isDeferred(stored.value) && !resting.has(stored)).map(({ value }) => value);
+  await state.endDeferral(ports, toEnqueue);
   await state.defer(
     ports,
     [...resting].filter(({ value }) => !isDeferred(value)),
   );
   await state.releaseResync(ports, leased, last);
-  const counts = { seen: rows.length, resting: resting.size, sent: doubted.length };
+  const counts = { seen: rows.length, resting: resting.size, sent: toEnqueue.length };
   telemetry.log(mayList ? 'info' : 'warn', mayList ? 'resync.done' : 'resync.unlisted', { namespace, ...counts });
 }
 
@@ -60,7 +60,7 @@ async function restingAmong(
     const { manifest, progress } = stored.value;
     return progress.armId ? [{ stored, id: progress.armId, apiVersion: templateOf(manifest).apiVersion }] : [];
   });
-  const deadline = clock.now() + PATIENCE_MS;
+  const deadline = clock.now() + LIST_TIMEOUT_MS;
   // What one identity lists says nothing of what another may read.
   const byCredential = groupBy(sought, ({ stored }) => actorOf(stored.value.manifest).credential);
   await mapAll(byCredential, ([credential, some]) =>

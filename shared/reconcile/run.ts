@@ -6,7 +6,7 @@ import * as state from '../state/index.ts';
 import { followersOf, Lease, type ObjectRow } from '../state/index.ts';
 import type { Engine } from './engine.ts';
 import { finish, release } from './finish.ts';
-import { gatheringUntil, goesWith, occupantsOf, parentAt, writableParent, type Parent } from './rules/siblings.ts';
+import { gatheringUntil, canShareWrite, occupantsOf, parentAt, writableParent, type Parent } from './rules/siblings.ts';
 import { partOf } from './rules/split.ts';
 import { advance, each, rowOf, startRun, startStep, type Run, type Step } from './step.ts';
 import { writersIn, writeToAzure } from './write.ts';
@@ -28,7 +28,7 @@ export async function runStep(engine: Engine, key: ObjectKey, deliveredAt = 0): 
   }
   if (run.errors.length === 0) return;
   // Delivering this message again would reach only the leader.
-  if (run.promised.length > 0) await engine.ports.queue.wake(run.promised);
+  if (run.wakeupsOnFailure.length > 0) await engine.ports.queue.wake(run.wakeupsOnFailure);
   const failure = run.errors.find((error) => !(error instanceof state.LeaseLost));
   if (failure) throw failure;
 }
@@ -40,7 +40,7 @@ function takeCached({ cachedRows }: Engine, key: ObjectKey): Stored<ObjectRow> |
 }
 
 async function decideAll(run: Run, leader: Step): Promise<void> {
-  const followers = await join(run, promisedBy(run, leader));
+  const followers = await join(run, registerFollowers(run, leader));
   await each([leader], advance);
   if (followers.length > 0 && !parentAt(leader.lease.progress.armId ?? '', '')) await showToChildren(run, leader);
   await each(followers, advance);
@@ -57,8 +57,8 @@ async function inviteSiblings(run: Run): Promise<void> {
   const [first] = writersIn(run.steps.values());
   const parent = first && parentAt(first.send.write.id, templateOf(first.row.manifest).apiVersion);
   if (!first?.send.write.body || !parent) return;
-  const overtaken = [...run.steps.values()].filter(({ done }) => done.locks?.inLineFor !== undefined);
-  await each(overtaken, askForLocksAgain);
+  const queued = [...run.steps.values()].filter(({ done }) => done.locks?.inLineFor !== undefined);
+  await each(queued, askForLocksAgain);
   await each(await join(run, await inLineWith(run, first.row, parent)), advance);
   for (let added = [...run.steps.values()]; added.length > 0;) {
     const writers = writersIn(run.steps.values());
@@ -75,9 +75,9 @@ async function askForLocksAgain(step: Step): Promise<void> {
 }
 
 /** The objects that rely on this step to start theirs. Each gets a message of its own if the run fails. */
-function promisedBy(run: Run, { lease: { row } }: Step): ObjectKey[] {
+function registerFollowers(run: Run, { lease: { row } }: Step): ObjectKey[] {
   const { keys = [], due } = row.progress.followers ?? {};
-  run.promised.push(...keys.map((key) => ({ key, at: due || undefined })));
+  run.wakeupsOnFailure.push(...keys.map((key) => ({ key, at: due || undefined })));
   return followersOf(row);
 }
 
@@ -87,7 +87,7 @@ async function join(run: Run, keys: readonly ObjectKey[]): Promise<Step[]> {
   const fresh = without(unique(keys), [...run.invited]);
   if (fresh.length === 0) return [];
   for (const key of fresh) run.invited.add(key);
-  run.promised.push(...fresh.map((key) => ({ key })));
+  run.wakeupsOnFailure.push(...fresh.map((key) => ({ key })));
 
   const snapshot = state.snapshotOf(ports.store, fresh);
   const joined = await mapAll(fresh, async (key) => {
@@ -107,7 +107,7 @@ async function join(run: Run, keys: readonly ObjectKey[]): Promise<Step[]> {
   const steps = joined.flat();
   const more = await join(
     run,
-    steps.flatMap((step) => promisedBy(run, step)),
+    steps.flatMap((step) => registerFollowers(run, step)),
   );
   // Drop look-ups made before these leases were taken, or a step could miss an event or a deletion since then.
   if (steps.length > 0) run.lookups.startAnew();
@@ -138,7 +138,7 @@ async function inLineWith(run: Run, own: ObjectRow, parent: Parent): Promise<Obj
   if (keys.length === 0 || !(await answer(writableParent(own, run.situation.scopes), run.lookups.answers))) return [];
   const snapshot = state.snapshotOf(store, keys);
   const rows = await mapAll(keys, (key) => state.readObject(snapshot, key));
-  const going = rows.filter((stored) => stored !== undefined).filter(({ value }) => goesWith(own, parent, value));
+  const going = rows.filter((stored) => stored !== undefined).filter(({ value }) => canShareWrite(own, parent, value));
   for (const stored of going) run.cachedRows.set(stored.value.key, stored);
   return going.map(({ value }) => value.key);
 }

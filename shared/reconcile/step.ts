@@ -24,7 +24,7 @@ export interface Run extends Engine {
   /** Each lock's holder: as found by the first step to ask for the lock, or the step that has taken it since. */
   holders: Map<string, Promise<ObjectKey>>;
   /** Messages to send only if the run fails, for the objects that relied on it for their step. */
-  promised: Wakeup[];
+  wakeupsOnFailure: Wakeup[];
   errors: unknown[];
 }
 
@@ -50,7 +50,7 @@ export function startRun(engine: Engine, { key, manifest }: ObjectRow, delivered
     steps: new Map(),
     invited: new Set([key]),
     holders: new Map(),
-    promised: [],
+    wakeupsOnFailure: [],
     errors: [],
   };
 }

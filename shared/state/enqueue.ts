@@ -21,7 +21,7 @@ export const ALWAYS: Enqueuing = { urgency: () => 'now' };
  * For a writer that lost its lease or a race for the row: records the links that it may have written as stale, to be
  * repaired at once.
  */
-export function reporting(links: LinkNames): Enqueuing {
+export function recordingStaleLinks(links: LinkNames): Enqueuing {
   return { ...ALWAYS, amend: ({ staleLinks }) => ({ staleLinks: withStale(staleLinks, links, AT_ONCE) }) };
 }
 

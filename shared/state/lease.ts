@@ -2,7 +2,7 @@ import type { ActivityEntry } from '../model/activity.ts';
 import { without, type HistoryEntry, type ObjectKey, type Ports, type Stored } from '../model/index.ts';
 import type { Listed } from './activity.ts';
 import { unclaim } from './claims.ts';
-import { enqueue, reporting, scheduleOf } from './enqueue.ts';
+import { enqueue, recordingStaleLinks, scheduleOf } from './enqueue.ts';
 import { entryOf, withEntries, type Happening } from './history.ts';
 import { isClearedAway, type ObjectRow, type Progress } from './object.ts';
 import { objectAddress, updateObject } from './objects.ts';
@@ -152,7 +152,7 @@ export class Lease {
   async abandon(): Promise<void> {
     const [first, last] = [linksOf(this.row.progress), linksOf(this.progress)];
     const links = { edges: [...first.edges, ...last.edges], locks: [...first.locks, ...last.locks] };
-    await enqueue(this.#ports, [this.row.key], reporting(links));
+    await enqueue(this.#ports, [this.row.key], recordingStaleLinks(links));
   }
 
   /**

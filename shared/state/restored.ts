@@ -38,7 +38,7 @@ export async function insertObjects(store: Store, objects: readonly SavedObject[
   for (const [namespace, group] of groupBy(objects, ({ row }) => parseKey(row.key).namespace)) {
     const writes = group.map(({ row }) => ({
       ...objectAddress(row.key),
-      value: mark(encode(atRest(decode(row)))),
+      value: mark(encode(withoutWorkInProgress(decode(row)))),
       condition: null,
     }));
     const written = await store.putAll('objects', namespace, writes);
@@ -53,7 +53,7 @@ export async function insertObjects(store: Store, objects: readonly SavedObject[
  * Consent to delete data, or to recreate a lost data store empty, is dropped too: it may have been withdrawn since, and
  * the store filled again.
  */
-function atRest(row: ObjectRow): ObjectRow {
+function withoutWorkInProgress(row: ObjectRow): ObjectRow {
   const { progress, deleting, retry } = row;
   const { ownership, notes = [], outputs } = progress;
   return {

@@ -96,7 +96,7 @@ export async function saveInstallation({ store, clock }: Ports): Promise<Omit<Sa
 }
 
 /** The secret values of a saved object that were readable then, and that no key opens now. */
-export function lockedIn(cipher: Cipher, { row, outputs, lost }: SavedObject): string[] {
+export function newlyUnreadable(cipher: Cipher, { row, outputs, lost }: SavedObject): string[] {
   [row, ...outputs].forEach(requireKnownFormat);
   return unopened(cipher, [decode(row)], outputs).filter((entry) => !lost.includes(entry));
 }

@@ -182,7 +182,7 @@ const MUTANTS: Record<string, Mutation> = {
   // At rest
   'At rest, what no list confirms is read by itself': without(
     'shared/reconcile/resync.ts',
-    'await state.endDeferral(ports, doubted);',
+    'await state.endDeferral(ports, toEnqueue);',
   ),
   'At rest, a changed status value gets a step': without('shared/reconcile/preview.ts', ' && isSame;', ';'),
   'At rest, only a fact makes a list trusted': without('shared/arm/lists.ts', 'if (!wholeInList) return undefined;'),
@@ -209,11 +209,11 @@ const MUTANTS: Record<string, Mutation> = {
   // Replacing a pool
   'A replacement deletes a pool only when the temporary one works': without(
     `${RULES}/replace-moves.ts`,
-    'whileTooSmall(scene, temporaryId, temporary, most) ??',
+    'whileTooSmall(context, temporaryId, temporary, most) ??',
   ),
   'A replacement deletes the temporary pool only when the new one works': without(
     `${RULES}/replace-moves.ts`,
-    'whileTooSmall(scene, id, child, carried)',
+    'whileTooSmall(context, id, child, carried)',
     'undefined',
   ),
   'A replacement deletes its temporary pool': without(

@@ -17,7 +17,7 @@ import {
   isVacant,
   readObject,
   readRow,
-  reporting,
+  recordingStaleLinks,
   scheduleSoon,
   snapshotOf,
   updateObject,
@@ -84,7 +84,7 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
   // edges that we then wrote again. Report those edges as stale.
   await mapAll(
     fresh.filter((each) => unbatched.has(each)),
-    ({ key, edges = [] }) => enqueue(ports, [key], reporting({ edges, locks: [] })),
+    ({ key, edges = [] }) => enqueue(ports, [key], recordingStaleLinks({ edges, locks: [] })),
   );
 
   const keys = longestChainFirst(work).flatMap(({ key, movedFrom }) => (movedFrom ? [key, movedFrom] : [key]));
@@ -96,7 +96,7 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
   const fallbacks = [...led].map((key) => ({ key, at: stamp.now + GATHERING_MS + FALLBACK_MS }));
   if (first.length + fallbacks.length > 0) await ports.queue.wake([...first, ...fallbacks]);
   await scheduleSoon(ports, keys);
-  await sendOvertaken(ports, [...parked.values()]);
+  await enqueueUnblocked(ports, [...parked.values()]);
   await wakeByName(ports, namespaces, new Set(work.map(({ key }) => key)));
 }
 
@@ -152,17 +152,17 @@ async function move(store: Store, work: Work, from: ObjectKey, stamp: Stamp): Pr
  * A new object that waits for a dependency gets no message, since the dependency enqueues it on becoming Ready. Enqueue
  * those whose dependency became Ready before their row was written.
  */
-async function sendOvertaken(ports: Ports, parked: readonly Work[]): Promise<void> {
+async function enqueueUnblocked(ports: Ports, parked: readonly Work[]): Promise<void> {
   const awaited = groupBy(
     parked.flatMap(({ key, waitsFor = [] }) => waitsFor.map((other) => ({ key, other }))),
     ({ other }) => other,
   );
   const snapshot = snapshotOf(ports.store, [...awaited.keys()]);
-  const overtaken = await mapAll(awaited, async ([other, waiters]) => {
+  const unblocked = await mapAll(awaited, async ([other, waiters]) => {
     const row = await readRow(snapshot, other);
     return row && (isReady(row) || row.progress.readyRevision === row.revision) ? waiters.map(({ key }) => key) : [];
   });
-  await enqueue(ports, overtaken.flat(), { urgency: (row) => (row.due === AT_ONCE ? 'now' : undefined) });
+  await enqueue(ports, unblocked.flat(), { urgency: (row) => (row.due === AT_ONCE ? 'now' : undefined) });
 }
 
 /** Enqueues objects of earlier requests that were waiting for one of these names to be declared. */

@@ -18,7 +18,7 @@ export async function registerOutputs(overlay: Overlay): Promise<void> {
         continue;
       }
       const name = entryOfDestination(manifest, destination);
-      const other = (await overlay.output(name))?.producer ?? (await overlay.promiser(name));
+      const other = (await overlay.output(name))?.producer ?? (await overlay.storedProducer(name));
       if (other && other !== key && !(await overlay.row(other))?.deleting) {
         overlay.report(entry, destination.path, {
           code: 'OutputConflict',
@@ -37,7 +37,7 @@ export async function registerOutputs(overlay: Overlay): Promise<void> {
 
 /** Finds a stored object in the namespace that exports to this entry, even if it has not written the value yet. */
 export async function findProducer(overlay: Overlay, entry: string): Promise<ObjectKey | undefined> {
-  return (await overlay.promiser(entry)) ?? overlay.promiser(entryName(holderOf(entry), EVERY_KEY));
+  return (await overlay.storedProducer(entry)) ?? overlay.storedProducer(entryName(holderOf(entry), EVERY_KEY));
 }
 
 /**

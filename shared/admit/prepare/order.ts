@@ -7,7 +7,7 @@ import { mapAll, unique } from '../../model/collections.ts';
 import { textAt, type JsonObject } from '../../model/json.ts';
 import { ANNOTATIONS, labelOf, parseKey, type ObjectKey } from '../../model/manifest.ts';
 import type { Ports } from '../../model/ports.ts';
-import { followKey, hasSay, isResource, targetsOf, type Need } from '../../reconcile/index.ts';
+import { followKey, mayBlock, isResource, targetsOf, type Need } from '../../reconcile/index.ts';
 import { entryOfDestination, holderOf, isId, lifeOf, listLiveRows, type ObjectRow } from '../../state/index.ts';
 import { annotationPath } from './annotations.ts';
 import { findProducer } from './data.ts';
@@ -110,7 +110,7 @@ async function addImpliedOrder(
 
   const citing = await mapAll(sharedIds, async (id) => {
     const rows = await mapAll(await overlay.citing(id), (key) => overlay.row(key));
-    return rows.filter((row) => row && hasSay(row, waiter, id, namespaces.scopesOf(row.manifest.metadata.namespace)));
+    return rows.filter((row) => row && mayBlock(row, waiter, id, namespaces.scopesOf(row.manifest.metadata.namespace)));
   });
   const keys = citing.flat().flatMap((row) => row?.key ?? []);
   if (copied)

@@ -61,7 +61,7 @@ export class Overlay implements Directory {
   readonly #unmovable = new Set<ObjectKey>();
   readonly #resolved = new Map<ObjectKey, Promise<Resolved>>();
 
-  readonly #promised = memoized(async (entry) => {
+  readonly #storedProducers = memoized(async (entry) => {
     const exporting = await this.index.rows(parseKey(entry).namespace, exportTerm(entry));
     return exporting.findLast((row) => !row.deleting)?.key;
   });
@@ -127,8 +127,8 @@ export class Overlay implements Directory {
   }
 
   /** The stored object outside the request that exports to this entry, even if it has not written the value yet. */
-  async promiser(entry: string): Promise<ObjectKey | undefined> {
-    const key = await this.#promised(entry);
+  async storedProducer(entry: string): Promise<ObjectKey | undefined> {
+    const key = await this.#storedProducers(entry);
     return key === undefined || this.entries.has(key) || this.vacated.has(key) ? undefined : key;
   }
 

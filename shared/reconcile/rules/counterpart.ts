@@ -8,7 +8,7 @@ import { all, ask, post, rowsAt, type Asking, type Draft, type Rest, type Rule }
 import type { Condition } from '../../catalog/facts/conditions.ts';
 import { stalled, timeIn, waiting, watching } from './status.ts';
 
-const PATIENCE_MS = 15 * MINUTE_MS;
+const STALL_AFTER_MS = 15 * MINUTE_MS;
 const MOST_FOLLOWED = 200;
 
 /** Where to look for the resource's other half, and how to recognise it. */
@@ -64,11 +64,11 @@ export function* whileCounterpartObstructs(draft: Draft, id: string, wanted: Jso
 /** Waits if one of our objects is working on the other half, and otherwise stalls. */
 export function waitForCounterpart(draft: Draft, { reason, message, fix }: Condition, other?: ObjectRow): Rest {
   if (other) post(draft, { hint: [other.key] });
-  const isMoving = other && !other.deleting && !isStuck(other) && timeIn(draft, reason) < PATIENCE_MS;
+  const isMoving = other && !other.deleting && !isStuck(other) && timeIn(draft, reason) < STALL_AFTER_MS;
   const wasGivenUp = draft.progress.state.phase === 'Stalled' && draft.progress.revision === draft.row.revision;
   return isMoving && !wasGivenUp
     ? watching(draft, waiting([], reason, message, fix), MINUTE_MS, 4)
-    : watching(draft, stalled(reason, message, fix), PATIENCE_MS, 4);
+    : watching(draft, stalled(reason, message, fix), STALL_AFTER_MS, 4);
 }
 
 function isStuck({ progress, revision }: ObjectRow): boolean {

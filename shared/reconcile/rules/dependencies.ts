@@ -17,9 +17,9 @@ import {
   type Rule,
 } from './draft.ts';
 import { namesFor, namesOf, stalled, timeIn, waiting, waitingForReady, watchDelayMs } from './status.ts';
-import { isBystander } from './strangers.ts';
+import { isBystander } from './other-namespaces.ts';
 
-const PATIENCE_MS = 15 * MINUTE_MS;
+const STALL_AFTER_MS = 15 * MINUTE_MS;
 const CITED_MAX_AGE_MS = 10 * SECOND_MS;
 const FIRST_DEPENDANTS = 4;
 const SUCCESSORS_AT_ONCE = 16;
@@ -52,7 +52,7 @@ export function waitFor(draft: Draft, needs: readonly Need[]): Rest {
   if (absent.length > 0) {
     const why = among('undeclared').length > 0 ? 'nobody has declared' : 'is being deleted';
     const fix = 'Apply it, or correct the name. To use a resource that exists in Azure, cite it by armId.';
-    return impatient(
+    return stallAfterTimeout(
       draft,
       waiting(names(needs), 'NotDeclared', `Waiting for ${namesFor(draft.row, absent)}, which ${why}.`, fix),
     );
@@ -65,7 +65,10 @@ export function waitFor(draft: Draft, needs: readonly Need[]): Rest {
     ({ name, entry }) => `key ${entry?.slice(name.length + 1)} of ${namesOf([name])}`,
   );
   const fix = 'Declare it, or export it from the operatorSpec of the object that knows it.';
-  return impatient(draft, waiting(names(needs), 'WaitingForValue', `Waiting for ${listed(unique(keys))}.`, fix));
+  return stallAfterTimeout(
+    draft,
+    waiting(names(needs), 'WaitingForValue', `Waiting for ${listed(unique(keys))}.`, fix),
+  );
 }
 
 /** With many dependencies, each wake-up reads only as far as the first that is still not Ready. */
@@ -88,15 +91,18 @@ export function* whileNextAreUnready({ progress, row }: Draft): Rule {
 
 /** Waits for a resource that only Azure can report on. Its event wakes the object, and polling covers a lost event. */
 export function waitForAzure(draft: Draft, ids: readonly string[], message: string): Rest {
-  const rest = impatient(draft, waiting(ids, 'WaitingForAzure', message, 'Create it, declare it, or correct the id.'));
+  const rest = stallAfterTimeout(
+    draft,
+    waiting(ids, 'WaitingForAzure', message, 'Create it, declare it, or correct the id.'),
+  );
   const sinceMs = rest.state?.phase === 'Stalled' ? Infinity : timeIn(draft, 'WaitingForAzure');
-  return { ...rest, againInMs: Math.min(rest.againInMs ?? Infinity, watchDelayMs(4 * sinceMs, PATIENCE_MS)) };
+  return { ...rest, againInMs: Math.min(rest.againInMs ?? Infinity, watchDelayMs(4 * sinceMs, STALL_AFTER_MS)) };
 }
 
 /** For a wait that no object is working to end: reports Stalled once the wait has lasted too long. */
-function impatient(draft: Draft, rest: Rest): Rest {
-  const leftMs = PATIENCE_MS - timeIn(draft, rest.state?.reason);
-  const isOver = leftMs <= 0 || (leftMs < PATIENCE_MS && draft.progress.state.phase === 'Stalled');
+function stallAfterTimeout(draft: Draft, rest: Rest): Rest {
+  const leftMs = STALL_AFTER_MS - timeIn(draft, rest.state?.reason);
+  const isOver = leftMs <= 0 || (leftMs < STALL_AFTER_MS && draft.progress.state.phase === 'Stalled');
   return isOver && rest.state
     ? { ...rest, state: { ...rest.state, phase: 'Stalled' } }
     : { ...rest, againInMs: leftMs };
@@ -108,12 +114,12 @@ function impatient(draft: Draft, rest: Rest): Rest {
  */
 export function* whileCitedAreAbsent(draft: Draft, needs: readonly Need[]): Rule {
   const { backoff, exists, appliedDigest, holds } = draft.progress;
-  const wary = backoff?.class === 'dependency' || (!exists && appliedDigest !== undefined);
+  const tableMayBeStale = backoff?.class === 'dependency' || (!exists && appliedDigest !== undefined);
   const asked = needs.filter(({ state, target, readable }) =>
-    state === 'external' ? wary || !holds.includes(target) : wary && readable,
+    state === 'external' ? tableMayBeStale || !holds.includes(target) : tableMayBeStale && readable,
   );
   const seen = yield* all(asked, function* ({ state, name, target }) {
-    const cited = yield* ask('sight', state === 'external' ? name : target, wary ? 0 : CITED_MAX_AGE_MS);
+    const cited = yield* ask('summary', state === 'external' ? name : target, tableMayBeStale ? 0 : CITED_MAX_AGE_MS);
     // An unreadable resource does not block the write: ARM will refuse a bad reference.
     const [isMissing, provisioning] = [cited.state === 'missing', cited.provisioningState];
     if (state !== 'external' && (isMissing || hasFailed(provisioning))) post(draft, { hint: [name] });

@@ -104,7 +104,7 @@ export interface Rest {
   fixed?: Change[];
 }
 
-export interface Sighting {
+export interface ResourceSummary {
   state: Read['state'];
   provisioningState: string;
   identity?: string;
@@ -117,7 +117,7 @@ export interface EngineLookups extends ListingLookups, Directory {
   /** Unlike `live`, not bound by the namespace's scopes. */
   read(path: string, apiVersion?: string): Read;
   /** A summary of another resource, from a cached read that may be as old as `maxAgeMs`. */
-  sight(id: string, maxAgeMs: number, apiVersion?: string): Sighting;
+  summary(id: string, maxAgeMs: number, apiVersion?: string): ResourceSummary;
   /** A poll, or an action that only lists something. */
   call(request: ArmRequest, about: string): ArmResponse;
   /** Undefined when the subscription is not being paced. */

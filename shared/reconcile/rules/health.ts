@@ -35,9 +35,9 @@ export function* judgeHealth(
   const conditions = conditionsOf(located, live);
   const wait = conditions.length === 0 ? yield* gates(when(() => whileWatchedMayChange(draft, located))) : undefined;
   if (wait) return wait;
-  const foreseen = mayRepair && conditions.length === 0 ? yield* foresee(draft, located, live) : undefined;
+  const predicted = mayRepair && conditions.length === 0 ? yield* predictCondition(draft, located, live) : undefined;
   let isAwaiting = false;
-  for (const curable of foreseen ? [foreseen] : mayRepair ? worthRepairing(draft, conditions) : []) {
+  for (const curable of predicted ? [predicted] : mayRepair ? worthRepairing(draft, conditions) : []) {
     if (!curable.repair) continue;
     if (curable.level !== 'notice' || !(yield* cannotRun(draft, located, curable.repair)))
       return yield* repair(draft, located, live, curable, curable.repair);
@@ -101,7 +101,11 @@ function whileWatchedMayChange(draft: Draft, { id, needs }: Located): Rest | und
 }
 
 /** The condition that the remote parent's change will leave. Only a plan gets here before that change is made. */
-function* foresee(draft: Draft, { id, wanted, needs }: Located, live: JsonObject): Asking<Condition | undefined> {
+function* predictCondition(
+  draft: Draft,
+  { id, wanted, needs }: Located,
+  live: JsonObject,
+): Asking<Condition | undefined> {
   const pairing = healthOf(id)?.pairing;
   const remote = pairing?.remoteOf(wanted);
   const field = healthOf(remote)?.watched;
@@ -170,7 +174,7 @@ function* repair(
 
 function* whileAbsent(draft: Draft, id: string | undefined): Rule {
   if (id === undefined) return undefined;
-  const { state, provisioningState } = yield* ask('sight', id, 0);
+  const { state, provisioningState } = yield* ask('summary', id, 0);
   if (state !== 'missing' && isTerminal(provisioningState)) return undefined;
   return waitForAzure(draft, [id], `Waiting for ${id} to ${state === 'missing' ? 'exist' : 'finish'} in Azure.`);
 }

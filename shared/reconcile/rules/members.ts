@@ -7,7 +7,7 @@ import { annotation, armIdOf, isWithin, sameId, without, type JsonObject } from 
 import { isGuarded, isReadOnly, lifeOf, type Life, type ObjectRow } from '../../state/object.ts';
 import type { Located } from '../resolve.ts';
 import { ask, rowsAt, type Asking, type Draft } from './draft.ts';
-import { withSay } from './strangers.ts';
+import { blockersAmong } from './other-namespaces.ts';
 
 /** The resources that hold this one, nearest first. Its group is not among them. */
 export function parentIdsOf(id: string): string[] {
@@ -22,7 +22,7 @@ export function parentIdOf(id: string): string | undefined {
 export function* objectsWithin(row: ObjectRow, id: string): Asking<ObjectRow[]> {
   // An object that is only read has an edge until its tombstone has a claim, so edges are read first.
   const readers = (yield* rowsAt(yield* ask('citing', id))).filter(({ manifest }) => isReadOnly(manifest));
-  return yield* withSay([...readers, ...(yield* ask('everWithin', id))], row);
+  return yield* blockersAmong([...readers, ...(yield* ask('everWithin', id))], row);
 }
 
 export function* parentOf(id: string | undefined): Asking<ObjectRow | undefined> {

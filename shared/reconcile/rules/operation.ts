@@ -182,8 +182,8 @@ function* watch(draft: Draft, operation: Operation): Rule {
   if (hasFailed(provisioningStateOf(live))) return yield* fail(draft, operation, PROVISIONING_FAILED);
   if ((live !== undefined) === (operation.method !== 'DELETE')) return succeed(draft, operation);
   // Some providers show nothing of an operation until it ends.
-  const patient = now - operation.startedAt < 2 * draft.timing.leaseMs;
-  return patient ? polling(draft, operation) : yield* fail(draft, operation, PROVISIONING_FAILED);
+  const isRecent = now - operation.startedAt < 2 * draft.timing.leaseMs;
+  return isRecent ? polling(draft, operation) : yield* fail(draft, operation, PROVISIONING_FAILED);
 }
 
 /** Retries that end the same way are not recorded. */

@@ -94,7 +94,7 @@ export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Loca
   // A child that has vanished may have been deleted with its parent, so read the parent afresh.
   const maxAgeMs = lifeOf(draft.row) ? 0 : NEW_CHILDS_PARENT_MAX_AGE_MS;
   if (!parent || !armId || (Math.abs(draft.now - writtenAt) < maxAgeMs && !mayBeReplaced(parent))) return undefined;
-  const { identity } = yield* ask('sight', armId, maxAgeMs, templateOf(parent.manifest).apiVersion);
+  const { identity } = yield* ask('summary', armId, maxAgeMs, templateOf(parent.manifest).apiVersion);
   if (compareIdentities(ownerIdentity, identity) !== 'different') return undefined;
   post(draft, { hint: [parent.key] });
   return confirming('Its parent is not the resource that was known. Waiting until that is settled.', PARENT_MAX_AGE_MS);
@@ -110,7 +110,7 @@ export function* isInOtherParent(row: ObjectRow, id: string, maxAgeMs: number): 
   for (const parentId of !identity && ownerIdentity ? parentIdsOf(id) : []) {
     // An extension, such as a diagnostic setting, does not share its parent's API versions.
     const reader = sameId(providerOf(parentId), providerOf(id)) ? row : yield* ask('claimant', parentId);
-    const parent = yield* ask('sight', parentId, maxAgeMs, reader && templateOf(reader.manifest).apiVersion);
+    const parent = yield* ask('summary', parentId, maxAgeMs, reader && templateOf(reader.manifest).apiVersion);
     if (parent.state !== 'found') return undefined;
     if (parent.identity) return compareIdentities(ownerIdentity, parent.identity) === 'different';
   }

@@ -129,7 +129,7 @@ export function* remove(draft: Draft): Asking<Action> {
     (yield* whileParentGoes(draft, id)) ??
     (yield* gates(when(() => lateWrite))) ??
     (yield* whileHeld(draft, function* (holder) {
-      return goesWith(holder, id) && !(yield* ask('pause', holder));
+      return isDeletedWithParent(holder, id) && !(yield* ask('pause', holder));
     })) ??
     (yield* gates(
       takeLocks(draft, id, progress.applied ?? {}, []),
@@ -181,7 +181,7 @@ function* verifyDeletion(draft: Draft, id: string): Rule {
   return undefined;
 }
 
-function goesWith(child: ObjectRow | undefined, parentId: string): boolean {
+function isDeletedWithParent(child: ObjectRow | undefined, parentId: string): boolean {
   const id = child?.progress.armId;
   const isSure = child !== undefined && willDelete(child) && !mayBeReplaced(child);
   return isSure && id !== undefined && goesWithParent(id) && sameId(parentIdOf(id), parentId);
@@ -190,7 +190,7 @@ function goesWith(child: ObjectRow | undefined, parentId: string): boolean {
 /** Some children cannot be deleted by themselves, such as a cluster's last system pool. */
 function* whileParentGoes(draft: Draft, id: string): Rule {
   const { progress, row } = draft;
-  const parent = goesWith(row, parentIdOf(id) ?? '') ? yield* parentOf(id) : undefined;
+  const parent = isDeletedWithParent(row, parentIdOf(id) ?? '') ? yield* parentOf(id) : undefined;
   if (!parent || !willDelete(parent)) return undefined;
   // Azure deletes this child with its parent. Drop holds that come only from depends-on, or the two can deadlock.
   const cited = textsIn(progress.applied);
@@ -199,11 +199,11 @@ function* whileParentGoes(draft: Draft, id: string): Rule {
     progress.holds.filter((held) => isWithin(id, held) || cited.some((text) => isWithin(text, held))),
   );
   // Wake the parent, which may be waiting for this child, unless the same request deleted both.
-  const isNews =
+  const shouldWake =
     progress.revision === row.revision
       ? progress.state.reason !== 'WaitingForParent'
       : parent.revision !== row.revision;
-  if (isNews) post(draft, { wake: [parent.key] });
+  if (shouldWake) post(draft, { wake: [parent.key] });
   return waiting([parent.key], 'WaitingForParent', `It goes with ${namesFor(row, [parent.key])}.`);
 }
 
@@ -236,7 +236,7 @@ function* holdsNothingOfOthers(draft: Draft, id: string, live: JsonObject): Rule
   const message = `Not deleted: it holds ${listed(foreign)}, which Plumbline would not delete.`;
   const fix = `Delete or move what it holds, or ${detachInstead(draft)}.`;
   if (foreign.length > 0) return watching(draft, stalled('NotEmpty', message, fix), HOUR_MS / 2, 4);
-  const leaving = managers.flatMap((manager) => (manager && !goesWith(manager, id) ? [manager.key] : []));
+  const leaving = managers.flatMap((manager) => (manager && !isDeletedWithParent(manager, id) ? [manager.key] : []));
   const wait = waiting(leaving, 'WaitingForContents', 'Waiting for what it holds to be deleted.');
   return yield* gates(when(() => (leaving.length > 0 ? watching(draft, wait, HOUR_MS / 2) : undefined)));
 }

@@ -7,17 +7,24 @@ import { willDelete, type ObjectRow } from '../../state/object.ts';
 import { ask, type Asking } from './draft.ts';
 import { parentIdOf } from './members.ts';
 import { childFieldOf, isMadeByReplacing } from './replace-consent.ts';
-import { firstMove, foresee, withChild, writableBody, type Move, type Scene } from './replace-moves.ts';
+import {
+  firstMove,
+  predictWrites,
+  withChild,
+  writableBody,
+  type Move,
+  type ReplacementContext,
+} from './replace-moves.ts';
 
-type Input = Scene['input'];
+type Input = ReplacementContext['input'];
 
 /** The context before the first write, for the child that has this change. */
-export function* openingScene(
+export function* initialContext(
   row: ObjectRow,
   input: Input,
   liveParent: JsonObject,
   change: Change,
-): Asking<Scene | undefined> {
+): Asking<ReplacementContext | undefined> {
   const { childId: id = '', facts } = childFieldOf(input, change) ?? {};
   const parentId = facts && parentIdOf(id);
   const child = parentId && inlineBodies(parentId, liveParent).get(id.toLowerCase());
@@ -38,17 +45,17 @@ export function* openingScene(
 }
 
 /** Why the replacement cannot start. */
-export function* problemsBefore(row: ObjectRow, scene: Scene): Asking<Omit<Problem, 'path'>[]> {
-  const { replacement, liveParent, child = {} } = scene;
-  const obstacle = obstacleTo(scene, replacement.id, child) ?? (yield* lockOver(scene));
+export function* problemsBefore(row: ObjectRow, context: ReplacementContext): Asking<Omit<Problem, 'path'>[]> {
+  const { replacement, liveParent, child = {} } = context;
+  const obstacle = obstacleTo(context, replacement.id, child) ?? (yield* lockOver(context));
   if (obstacle) return [obstacle];
-  const problems = yield* roomToReplace(replacement.id, liveParent, child, firstMove(scene).write.body ?? {});
+  const problems = yield* roomToReplace(replacement.id, liveParent, child, firstMove(context).write.body ?? {});
   const waived = annotationList(row.manifest, 'skipChecks');
   return problems.filter(({ code }) => !waived.includes(code));
 }
 
 /** Under a management lock, the temporary sibling could be created, but then neither child could be deleted. */
-function* lockOver({ replacement: { id }, facts }: Scene): Asking<Omit<Problem, 'path'> | undefined> {
+function* lockOver({ replacement: { id }, facts }: ReplacementContext): Asking<Omit<Problem, 'path'> | undefined> {
   for (const lock of yield* locksOver(id)) {
     if (willDelete(yield* ask('claimant', lock))) continue;
     const message = `The management lock ${lock} forbids deleting the ${facts.noun} ${armIdOf(id).name}.`;
@@ -59,7 +66,11 @@ function* lockOver({ replacement: { id }, facts }: Scene): Asking<Omit<Problem, 
   return undefined;
 }
 
-export function obstacleTo({ facts }: Scene, id: string, live: JsonObject): Omit<Problem, 'path'> | undefined {
+export function obstacleTo(
+  { facts }: ReplacementContext,
+  id: string,
+  live: JsonObject,
+): Omit<Problem, 'path'> | undefined {
   const obstacle = facts.obstacleIn(live);
   const message = `The ${facts.noun} ${armIdOf(id).name} ${obstacle?.message}.`;
   return obstacle && { code: 'CannotReplace', message, fix: obstacle.fix };
@@ -71,32 +82,32 @@ export function* problemsOfReplacing(row: ObjectRow, input: Input, change: Chang
   const parentId = childId && parentIdOf(childId);
   // Skip the check during a replacement: its temporary sibling uses room that will be freed.
   const parent = parentId && !row.progress.replacement ? yield* ask('live', parentId) : undefined;
-  const scene = parent?.state === 'found' ? yield* openingScene(row, input, parent.body, change) : undefined;
-  return scene ? yield* problemsBefore(row, scene) : [];
+  const context = parent?.state === 'found' ? yield* initialContext(row, input, parent.body, change) : undefined;
+  return context ? yield* problemsBefore(row, context) : [];
 }
 
 /** Every write from this move on: the rest of this replacement, those of other members, and what changes in place. */
-export function* writesFrom(row: ObjectRow, start: Scene, first: Move): Asking<Write[]> {
+export function* writesFrom(row: ObjectRow, start: ReplacementContext, first: Move): Asking<Write[]> {
   const { input } = start;
   const every: Write[] = [];
   const done = new Set<string>();
-  for (let [scene, next] = [start, first]; ;) {
-    const { id } = scene.replacement;
-    const { writes, child } = foresee(scene, next);
+  for (let [context, next] = [start, first]; ;) {
+    const { id } = context.replacement;
+    const { writes, child } = predictWrites(context, next);
     every.push(...writes);
-    const liveParent = withChild(scene.liveParent, id, child);
+    const liveParent = withChild(context.liveParent, id, child);
     const rest = compare({ ...input, live: sameId(id, input.id) ? child : liveParent });
     const [change] = rest.fixed;
     if (!change) return [...every, ...(rest.changes.length > 0 ? rest.writes : [])];
-    if (done.has(change.path) || !rest.fixed.every(scene.mayReplace)) return every;
+    if (done.has(change.path) || !rest.fixed.every(context.mayReplace)) return every;
     done.add(change.path);
-    const following = yield* openingScene(
+    const following = yield* initialContext(
       row,
       input,
-      withChild(liveParent, scene.replacement.temporaryId, undefined),
+      withChild(liveParent, context.replacement.temporaryId, undefined),
       change,
     );
     if (!following) return every;
-    [scene, next] = [following, firstMove(following)];
+    [context, next] = [following, firstMove(following)];
   }
 }

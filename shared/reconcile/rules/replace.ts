@@ -14,8 +14,8 @@ import { declaredChildren, parentDeclaring, parentIdOf } from './members.ts';
 import { followWrite, read, whileBusy, whileUnanswered } from './operation.ts';
 import { afterDeletions, amendLife, confirming, lagMs, lateWriteMs } from './ownership.ts';
 import { isMadeByReplacing, isOursToDelete, replacementAdvice } from './replace-consent.ts';
-import { firstMove, move, nextMove, withChild, type Move, type Scene } from './replace-moves.ts';
-import { obstacleTo, openingScene, problemsBefore, writesFrom } from './replace-start.ts';
+import { firstMove, move, nextMove, withChild, type Move, type ReplacementContext } from './replace-moves.ts';
+import { obstacleTo, initialContext, problemsBefore, writesFrom } from './replace-start.ts';
 import { send } from './send.ts';
 import { unchangeable } from './settle.ts';
 import { again, enter, stalled, watching } from './status.ts';
@@ -34,19 +34,19 @@ export function* replaceOrRefuse(draft: Draft, subject: Subject, fixed: Change[]
   }
   const parent = yield* read(draft, endpointOf(subject.id) ? (parentIdOf(subject.id) ?? '') : subject.id);
   if (parent.type !== 'seen') return parent;
-  const scene = parent.live && (yield* openingScene(row, inputWithNotes(draft, subject), parent.live, change));
-  if (!scene) return again(3 * SECOND_MS);
+  const context = parent.live && (yield* initialContext(row, inputWithNotes(draft, subject), parent.live, change));
+  if (!context) return again(3 * SECOND_MS);
   const wait = yield* gates(
-    when(() => whileBusy(draft, parent.live) ?? whileBusy(draft, scene.child) ?? whileUnsettled(draft, false)),
+    when(() => whileBusy(draft, parent.live) ?? whileBusy(draft, context.child) ?? whileUnsettled(draft, false)),
   );
-  const first = firstMove(scene);
-  const earlier = wait ?? (yield* callSetters(draft, subject, scene, first));
+  const first = firstMove(context);
+  const earlier = wait ?? (yield* callSetters(draft, subject, context, first));
   if (earlier) return earlier;
-  const [problem] = yield* problemsBefore(row, scene);
-  return problem ? blocked(draft, problem) : yield* carryOut(draft, subject, scene, first);
+  const [problem] = yield* problemsBefore(row, context);
+  return problem ? blocked(draft, problem) : yield* carryOut(draft, subject, context, first);
 }
 
-function inputWithNotes(draft: Draft, subject: Subject): Scene['input'] {
+function inputWithNotes(draft: Draft, subject: Subject): ReplacementContext['input'] {
   const noted = new Set(draft.progress.notes?.map(({ digest }) => digest));
   return { ...inputOf(draft, subject, {}), accept: (change) => noted.has(noteOf(subject, change).digest) };
 }
@@ -54,13 +54,13 @@ function inputWithNotes(draft: Draft, subject: Subject): Scene['input'] {
 /**
  * Sends the parent's new secret before the next move, since no child can be created while the old secret is expired.
  */
-function* callSetters(draft: Draft, subject: Subject | undefined, scene: Scene, next: Move): Rule {
-  if (!subject || sameId(subject.id, scene.replacement.id)) return undefined;
-  const found = differences(draft, subject, scene.liveParent);
+function* callSetters(draft: Draft, subject: Subject | undefined, context: ReplacementContext, next: Move): Rule {
+  if (!subject || sameId(subject.id, context.replacement.id)) return undefined;
+  const found = differences(draft, subject, context.liveParent);
   const calls = found.writes.filter(({ via }) => via?.path);
   if (calls.length === 0) return undefined;
-  const later = (yield* writesFrom(draft.row, scene, next)).filter(({ via }) => !via?.path);
-  return yield* update(draft, subject, scene.liveParent, { ...found, writes: [...calls, ...later] }, false);
+  const later = (yield* writesFrom(draft.row, context, next)).filter(({ via }) => !via?.path);
+  return yield* update(draft, subject, context.liveParent, { ...found, writes: [...calls, ...later] }, false);
 }
 
 function blocked(draft: Draft, { code, message, fix }: { code: string; message: string; fix: string }): Rest {
@@ -107,12 +107,13 @@ export function* continueReplacement(draft: Draft, located?: Located): Rule {
   const input = subject ? inputWithNotes(draft, subject) : { id, wanted: {}, applied: {}, ignore: [] };
   const mayReplace = (change: Change): boolean => isMadeByReplacing(row, input, change);
   const current = (progress.replacement = observed(draft, replacement, child));
-  const scene: Scene = { replacement: current, facts, child, temporary, liveParent, input, mayReplace };
-  const next = nextMove(scene);
+  const context: ReplacementContext = { replacement: current, facts, child, temporary, liveParent, input, mayReplace };
+  const next = nextMove(context);
   if (!next) return (sibling && (yield* whileUnmarked(draft, temporaryId))) ?? finish(draft);
-  const obstacle = (child && obstacleTo(scene, id, child)) ?? (temporary && obstacleTo(scene, temporaryId, temporary));
+  const obstacle =
+    (child && obstacleTo(context, id, child)) ?? (temporary && obstacleTo(context, temporaryId, temporary));
   if (obstacle) return blocked(draft, obstacle);
-  return (yield* callSetters(draft, subject, scene, next)) ?? (yield* carryOut(draft, subject, scene, next));
+  return (yield* callSetters(draft, subject, context, next)) ?? (yield* carryOut(draft, subject, context, next));
 }
 
 /**
@@ -160,10 +161,15 @@ function finish({ progress, history }: Draft): undefined {
   return undefined;
 }
 
-function* carryOut(draft: Draft, subject: Subject | undefined, scene: Scene, next: Move): Asking<Action> {
+function* carryOut(
+  draft: Draft,
+  subject: Subject | undefined,
+  context: ReplacementContext,
+  next: Move,
+): Asking<Action> {
   const { row, progress } = draft;
-  const { input } = scene;
-  const { id } = scene.replacement;
+  const { input } = context;
+  const { id } = context.replacement;
   const { wanted = {}, needs = [] } = subject ?? {};
   const wait = yield* gates(
     whileUnanswered(draft),
@@ -176,10 +182,10 @@ function* carryOut(draft: Draft, subject: Subject | undefined, scene: Scene, nex
   );
   if (wait) return wait;
 
-  const child = scene.child ?? scene.replacement.original;
+  const child = context.child ?? context.replacement.original;
   const { changes } = compare({
     ...input,
-    live: sameId(id, input.id) ? child : withChild(scene.liveParent, id, child),
+    live: sameId(id, input.id) ? child : withChild(context.liveParent, id, child),
   });
   const notes = (next.notTaken ?? []).map((change) => noteOf(input, change));
   const intent: Partial<Progress> = {
@@ -192,7 +198,7 @@ function* carryOut(draft: Draft, subject: Subject | undefined, scene: Scene, nex
     }),
     ...(next.write.isNew && sameId(next.write.id, id) && { ownership: ownedAnew(draft, id) }),
   };
-  const forecast = { writes: yield* writesFrom(row, scene, next), changes, resent: [] };
+  const forecast = { writes: yield* writesFrom(row, context, next), changes, resent: [] };
   return sendMove(draft, next, { forecast, intent, secrets: subject && openSecrets(draft.cipher, subject.secrets) });
 }
 

@@ -15,7 +15,7 @@ import { amendLife } from './ownership.ts';
 import { requestFor } from './send.ts';
 import { halves, partOf } from './split.ts';
 import { again, waiting } from './status.ts';
-import { withSay } from './strangers.ts';
+import { blockersAmong } from './other-namespaces.ts';
 import { whileCarriedAreBusy } from './turns.ts';
 
 const AWAITED_AT_ONCE = 8;
@@ -81,7 +81,7 @@ function* hasReader(row: ObjectRow, id: string): Asking<boolean> {
   const kinds = [kindOfType(armIdOf(id).type)?.kind, 'ArmResource'];
   const rows = yield* rowsAt((yield* ask('citing', id)).filter((key) => kinds.includes(parseKey(key).kind)));
   const readers = rows.filter(({ manifest, progress }) => isReadOnly(manifest) && sameId(progress.armId, id));
-  return (yield* withSay(readers, row)).length > 0;
+  return (yield* blockersAmong(readers, row)).length > 0;
 }
 
 /** When the leader of a batch should look again, if waiting may let all of the batch go in one write. */
@@ -115,7 +115,7 @@ function isOnItsWay(row: ObjectRow): boolean {
 }
 
 /** Whether a sibling that waits in line can go in the same write as this object. */
-export function goesWith(own: ObjectRow, parent: Parent, other: ObjectRow): boolean {
+export function canShareWrite(own: ObjectRow, parent: Parent, other: ObjectRow): boolean {
   const { armId } = other.progress;
   const theirs = armId === undefined ? undefined : parentAt(armId, templateOf(other.manifest).apiVersion);
   return (

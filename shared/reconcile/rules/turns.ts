@@ -96,9 +96,9 @@ export function* whileCarriedAreBusy(
   const ids = unique(textsIn(body).map((text) => text.toLowerCase())).filter(parseArmId);
   const carried = ids.filter((other) => !known.has(other) && !isWithin(other, id)).slice(0, MOST_CARRIED);
   // Wait only briefly for an object that is due but not yet writing, or two such objects could wait for each other.
-  const patient = timeIn(draft, 'WaitingForNeighbours') < HEAD_START_MS;
+  const isInHeadStart = timeIn(draft, 'WaitingForNeighbours') < HEAD_START_MS;
   const isBusy = ({ progress, revision, due }: ObjectRow): boolean =>
-    operationOf(progress) !== undefined || (patient && due === AT_ONCE && progress.revision !== revision);
+    operationOf(progress) !== undefined || (isInHeadStart && due === AT_ONCE && progress.revision !== revision);
   const found = yield* all(carried, function* (other) {
     const row = yield* ask('claimant', other);
     if (row && isBusy(row)) return row.key;

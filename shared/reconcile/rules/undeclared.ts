@@ -9,7 +9,7 @@ import { whileWriteMustWait } from './change.ts';
 import type { Subject } from './differences.ts';
 import { all, ask, gates, rowsAt, type Asking, type Draft, type Rule } from './draft.ts';
 import { waiting } from './status.ts';
-import { withSay } from './strangers.ts';
+import { blockersAmong } from './other-namespaces.ts';
 import { polled } from './turns.ts';
 
 const MOST_NAMED = 100;
@@ -65,7 +65,7 @@ function* undeclaredAmong({ row }: Draft, id: string, members: readonly string[]
   // A child that came before its parent has an edge to the parent's name until it has a claim, so edges are read first.
   const unplaced = (yield* rowsAt(yield* ask('citing', row.key))).filter(({ manifest }) => isResource(manifest));
   const early = yield* all(unplaced, (child) => ask('resolved', child));
-  const claiming = yield* withSay(yield* ask('everWithin', id), row);
+  const claiming = yield* blockersAmong(yield* ask('everWithin', id), row);
   const declared = new Set(
     [
       ...early.map((child) => child.id),
@@ -81,7 +81,7 @@ function* undeclaredAmong({ row }: Draft, id: string, members: readonly string[]
   const unclaimed = members.filter((member) => !declared.has(member.toLowerCase()));
   const found = yield* all(unclaimed, function* (member) {
     const target = member.toLowerCase();
-    const citing = yield* withSay(yield* rowsAt(yield* ask('citing', target)), row, target);
+    const citing = yield* blockersAmong(yield* rowsAt(yield* ask('citing', target)), row, target);
     const isRead = citing.some((each) => isReadOnly(each.manifest) && each.progress.armId?.toLowerCase() === target);
     return isRead ? [] : [{ id: member, mustStay: citing.length > 0 || kept.has(target) }];
   });

@@ -10,7 +10,7 @@ import { all, ask, type Asking } from './draft.ts';
  * Whether the first object, which cites `id`, may block or delay what `row` does there: it is of the same namespace, or
  * its namespace (which has `scopes`) may manage the id, or it uses the id in a way that the owner has allowed.
  */
-export function hasSay({ manifest, progress }: ObjectRow, row: ObjectRow, id: string, scopes: Scopes): boolean {
+export function mayBlock({ manifest, progress }: ObjectRow, row: ObjectRow, id: string, scopes: Scopes): boolean {
   if (manifest.metadata.namespace === row.manifest.metadata.namespace || inScopes(id, scopes)) return true;
   const type = parseArmId(progress.armId ?? '')?.type ?? '';
   const use = useOf(type, id);
@@ -24,11 +24,11 @@ export function hasSay({ manifest, progress }: ObjectRow, row: ObjectRow, id: st
  * Those of `others` that may block a change to `id`. Without `id`, each is judged on its own resource, and an object
  * that manages its resource always counts.
  */
-export function* withSay(others: readonly ObjectRow[], row: ObjectRow, id?: string): Asking<ObjectRow[]> {
+export function* blockersAmong(others: readonly ObjectRow[], row: ObjectRow, id?: string): Asking<ObjectRow[]> {
   const says = yield* all(others, function* (other) {
     if (id === undefined && !isReadOnly(other.manifest)) return true;
     const scopes = yield* ask('scopesOf', other.manifest.metadata.namespace);
-    return hasSay(other, row, id ?? other.progress.armId ?? '', scopes);
+    return mayBlock(other, row, id ?? other.progress.armId ?? '', scopes);
   });
   return others.filter((_, at) => says[at]);
 }
