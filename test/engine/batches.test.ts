@@ -105,3 +105,12 @@ it('plans no shared write for a member that cites an id that is missing, and say
   world.arm.put(NSG_ID, { location: 'westeurope' });
   expect((await world.plan(manifests)).warnings).toEqual([]);
 });
+
+it('shares writes among members whose parent is declared only by a later request', async () => {
+  const world = await running([]);
+  const request = await world.submit(Array.from({ length: 10 }, (_, at) => rule(`rule${at}`, 100 + at)));
+  await world.pass(MINUTE);
+  await world.apply(nsg());
+  expect((await world.outcome(request)).status).toBe('Succeeded');
+  expect(sent(world).length).toBeLessThan(5);
+});

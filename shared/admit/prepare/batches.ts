@@ -48,14 +48,19 @@ export async function formBatches(admission: Admission, entries: readonly Entry[
 
   const byId = new Map(sound.map(({ row }) => [row.progress.armId?.toLowerCase(), row]));
   const batches: Batch[] = [];
-  for (const members of sorted(await applying(admission, entries, parents))) {
+  const groups = sorted(await applying(admission, entries, parents));
+  const byParent = groupBy(groups, ([first]) => first?.parent.id.toLowerCase());
+  for (const members of groups) {
     const [first] = members;
     const parent = byId.get(first?.parent.id.toLowerCase());
     const isNew = parent && !lifeOf(parent) && !isReadOnly(parent.manifest);
     const mayLead = isNew && first?.turn === FIRST_TURN && suitsCreation(parent, first.row);
     const leads = mayLead && !batches.some((batch) => batch.rows[0] === parent);
     const leader = leads ? [{ row: parent, after: await awaitedBy(admission, parent) }] : [];
-    if (leads || members.length > 1) batches.push(batchOf(first?.parent.id ?? '', [...leader, ...members]));
+    // A batch of one keeps its member out of the writes of the parent's other batches, as the plan shows it.
+    const hasOthers = (byParent.get(first?.parent.id.toLowerCase())?.length ?? 0) > 1;
+    if (leads || members.length > 1 || hasOthers)
+      batches.push(batchOf(first?.parent.id ?? '', [...leader, ...members]));
   }
   return batches;
 }

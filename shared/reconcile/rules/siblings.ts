@@ -86,7 +86,7 @@ function* hasReader(row: ObjectRow, id: string): Asking<boolean> {
 
 /** When the leader of a batch should look again, if waiting may let all of the batch go in one write. */
 export function* gatheringUntil({ batch, revision, progress }: ObjectRow, now: number): Asking<number | undefined> {
-  if (!batch || progress.attempted === revision || now >= batch.until) return undefined;
+  if (!batch?.members.length || progress.attempted === revision || now >= batch.until) return undefined;
   const after = (time: number): number => Math.min(batch.until, time + GATHERING_LOOK_MS);
   // A request's rows are stored in order, and its first steps can come before the last is.
   const last = yield* ask('heir', batch.members.at(-1) ?? '');
@@ -131,7 +131,8 @@ export function canShareWrite(own: ObjectRow, parent: Parent, other: ObjectRow):
 /** Whether the plan of the request that both are applying gives them separate writes. */
 function isPlannedApart(a: ObjectRow, b: ObjectRow): boolean {
   const isApplying = ({ progress, revision }: ObjectRow): boolean => progress.readyRevision !== revision;
-  return a.requestId === b.requestId && isApplying(a) && isApplying(b) && (a.leader ?? a.key) !== (b.leader ?? b.key);
+  const [own, theirs] = [a, b].map((row) => (isApplying(row) ? (row.leader ?? (row.batch && row.key)) : undefined));
+  return a.requestId === b.requestId && own !== undefined && theirs !== undefined && own !== theirs;
 }
 
 /** The objects whose resources hold a priority, range or prefix that the `added` writes take. They may be giving it up. */
