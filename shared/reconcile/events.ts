@@ -15,7 +15,6 @@ import { dependantsOf } from './outbox.ts';
 import type { Engine } from './engine.ts';
 
 const MAX_CALLER_LENGTH = 200;
-const MOST_DELETIONS_KEPT = 50;
 const CHILDREN_AT_ONCE = 16;
 
 /** A dependant that is waiting for Azure is reconciled at once. A back-off for any other cause is respected. */
@@ -113,10 +112,12 @@ function isOurs({ progress }: ObjectRow, { correlationId }: ResourceEvent): bool
 function counted(row: ObjectRow, event: ResourceEvent, now: number): ObjectRow['event'] {
   const { action, armId, at = now, caller, correlationId } = event;
   const [id, deleted] = [armId.toLowerCase(), new Map(Object.entries(row.event?.deleted ?? {}))];
-  const concernsUs = isWithin(row.progress.armId ?? '', id) || state.lifeOf(row)?.members[id] !== undefined;
-  if (action === 'delete' && concernsUs) deleted.set(id, Math.max(at, deleted.get(id) ?? 0));
+  if (action === 'delete') deleted.set(id, Math.max(at, deleted.get(id) ?? 0));
+  // Only deletions that bear on what is ours are kept, which bounds them by the object's members.
+  const members = state.lifeOf(row)?.members ?? {};
+  const kept = [...deleted].filter(([each]) => isWithin(row.progress.armId ?? '', each) || each in members);
   return {
-    deleted: deleted.size > 0 ? Object.fromEntries([...deleted].slice(-MOST_DELETIONS_KEPT)) : undefined,
+    deleted: kept.length > 0 ? Object.fromEntries(kept) : undefined,
     echoed: row.event?.echoed,
     count: (row.event?.count ?? 0) + 1,
     caller: caller?.slice(0, MAX_CALLER_LENGTH),

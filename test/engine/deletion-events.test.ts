@@ -125,3 +125,19 @@ it('a child that we create in a parent that someone replaced, unreported, stays 
   await world.pass(2 * MINUTE);
   expect(await world.status('NetworkSecurityGroupsSecurityRule/web')).toMatchObject({ origin: 'created' });
 });
+
+it('every one of many inline members that someone replaces at once is theirs', async () => {
+  const rules = Array.from({ length: 60 }, (_, at) => ({ name: `rule${at}`, ...ruleSpec(100 + at) }));
+  const world = await running([nsg('nsg', { securityRules: rules })]);
+  await world.pass(MINUTE);
+  // No step reads the NSG between the events.
+  world.intercept = async (call) => (call.method === 'wake' ? undefined : call.proceed());
+  for (const { name, ...properties } of rules) {
+    world.arm.remove(`${NSG_ID}/securityRules/${name}`, THEM);
+    world.arm.put(`${NSG_ID}/securityRules/${name}`, { properties }, THEM);
+    await world.pass(SECOND);
+  }
+  world.intercept = (call) => call.proceed();
+  await world.apply(nsg());
+  expect(live(world, NSG_ID).properties.securityRules).toHaveLength(60);
+});
