@@ -1,6 +1,7 @@
 // What Azure's answer to a write says about the resource and the members that the write has created.
 import { factsOf, holdsData } from '../../catalog/facts.ts';
-import { compareIdentities, identityOf } from '../../catalog/identity.ts';
+import { compareIdentities, identityOf, isRestamped } from '../../catalog/identity.ts';
+import type { Write } from '../../diff/index.ts';
 import { SECOND_MS, sameId, type ArmResponse, type JsonObject } from '../../model/index.ts';
 import { isCreation, lifeOf, type Operation, type Ownership } from '../../state/object.ts';
 import { WHOLE } from './differences.ts';
@@ -8,6 +9,7 @@ import type { Draft } from './draft.ts';
 import { afterDeletions } from './ownership.ts';
 
 export interface Accepted {
+  write: Write;
   operation: Operation;
   response: ArmResponse;
   /** The object's own resource, if the answer shows it. */
@@ -44,12 +46,14 @@ export function recordCreation(draft: Draft, accepted: Accepted): Operation {
 }
 
 /** Without an ETag, an update's PUT recreates a resource that was deleted after we read it. */
-function hasRecreated({ row, progress }: Draft, { operation, response, resource }: Accepted): boolean {
-  const { method, via, id } = operation;
-  if (isCreation(operation) || method !== 'PUT' || via?.path || !sameId(id, progress.armId)) return false;
+function hasRecreated({ row, progress }: Draft, { write, response, resource }: Accepted): boolean {
+  const { method, via, id, isNew } = write;
+  if (isNew || method !== 'PUT' || via?.path || !sameId(id, progress.armId)) return false;
+  const known = lifeOf(row)?.identity;
+  const identities = compareIdentities(known, resource && identityOf(resource));
+  if (response.status === factsOf(id).createdStatus) return identities !== 'same';
   // Some providers answer every PUT with 201, so a kind with no `createdStatus` fact must also show a new identity.
-  const isOther = compareIdentities(lifeOf(row)?.identity, resource && identityOf(resource)) === 'different';
-  return response.status === factsOf(id).createdStatus || (response.status === 201 && isOther);
+  return response.status === 201 && identities === 'different' && !isRestamped(known);
 }
 
 /**

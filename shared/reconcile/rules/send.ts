@@ -152,7 +152,13 @@ function accept(draft: Draft, order: Order, planned: Operation, otherwise: Progr
   const { body, headers, status } = response;
   const answer = write.method === 'PUT' && !write.via?.path && isBodyOf(write.id, body) ? body : undefined;
   const own = sameId(write.id, progress.armId) ? answer : undefined;
-  const sent = recordCreation(draft, { operation: planned, response, resource: own, before: otherwise.ownership });
+  const sent = recordCreation(draft, {
+    write,
+    operation: planned,
+    response,
+    resource: own,
+    before: otherwise.ownership,
+  });
   const operation = own
     ? { ...sent, notes: notesFrom?.(own), staleEtag: etagOf(own) === write.etag ? undefined : write.etag }
     : { ...sent, staleEtag: write.via?.path ? write.etag : sent.staleEtag };
