@@ -63,6 +63,30 @@ export const EPISODES: Episodes = {
     episode.expect(world.arm.has(id), 'it was not remade when asked');
   },
 
+  async 'reads still show a data store whose deletion was reported'(episode, dice, world) {
+    await episode.declare([account()]);
+    await world.pass(MINUTE);
+    world.arm.configure({ staleReadMs: 20 * SECOND });
+    world.arm.remove(ACCOUNT.id);
+    await world.pass(SECOND + dice.upTo(10 * SECOND));
+    await episode.declare([account({ tags: { team: 'shop' } })]);
+    episode.expect(!world.arm.has(ACCOUNT.id), 'an update made it anew');
+  },
+
+  async 'a child is replaced after it was told to go with its parent'(episode, dice, world) {
+    const { id, manifest, parent, body } = dice.pick(MEMBERS);
+    await episode.declare([parent, manifest]);
+    await world.pass(MINUTE);
+    await world.call((service) => service.pause({}, TESTER, { forMs: MINUTE }));
+    const objects = [parent, manifest].map((each) => named(label(each)));
+    await world.call((service) => service.delete(objects, TESTER, ALL));
+    await world.pass(dice.upTo(30 * SECOND));
+    world.arm.remove(id);
+    world.arm.put(id, body);
+    await world.pass(5 * MINUTE);
+    episode.expect(world.arm.has(id), `their ${id} went with its parent`);
+  },
+
   async 'a parent goes around a child that must stay'(episode, dice, world) {
     const subject = dice.pick(CHILDREN);
     const { id, manifest, parent, body } = subject;

@@ -111,8 +111,12 @@ const MUTANTS: Record<string, Mutation> = {
   'What was seen missing is no longer ours': without(`${RULES}/ownership.ts`, " || life.is === 'lost'"),
   'What Azure reported deleted is no longer ours': without(
     `${RULES}/members.ts`,
-    'at > since && isWithin(id, scope)',
+    'lastDeletionOf(row, id) > since',
     'false',
+  ),
+  'A child that may have been replaced does not go with its parent': without(
+    `${RULES}/remove.ts`,
+    ' && !mayBeReplaced(child)',
   ),
   "A parent that holds others' things is not deleted": without(`${RULES}/remove.ts`, '  holdsNothingOfOthers,\n'),
   'A child that is declared to stay holds its parent': without(
@@ -238,6 +242,10 @@ const MUTANTS: Record<string, Mutation> = {
   ),
   'Data that came after the request needs consent': without(`${RULES}/remove.ts`, '  hasConsent,\n'),
   'A lost data store is not made anew': without(`${RULES}/apply.ts`, '&& holdsData(id)', '&& false'),
+  'An update waits until reads show a reported deletion': without(
+    `${RULES}/change.ts`,
+    'when(() => whileDeletionMayNotShow(draft, write)),',
+  ),
   'The new comes before the old goes': without(`${RULES}/dependencies.ts`, 'at < successors.length;', 'false;'),
   'A value that Azure did not take is no success': without(`${RULES}/apply.ts`, '&& rejected.length > 0', '&& false'),
 };
@@ -252,6 +260,8 @@ const STORY_OF = {
   'A replacement': 'replacement',
   'What was seen missing': 'episodes',
   'An adopted member holds': 'episodes',
+  'A child that may have been replaced': 'episodes',
+  'An update waits until reads': 'episodes',
 };
 
 const { values, positionals } = parseArgs({ options: { write: { type: 'boolean' } }, allowPositionals: true });
