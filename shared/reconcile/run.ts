@@ -134,7 +134,9 @@ async function showToChildren(run: Run, parent: Step): Promise<void> {
 async function inLineWith(run: Run, own: ObjectRow, parent: Parent): Promise<ObjectKey[]> {
   const { store } = run.ports;
   if (partOf(own) === own.key) return [];
-  const keys = without(await state.inLine(store, parent.id.toLowerCase()), [...run.invited]);
+  // Locks are taken in order, so a sibling may still be queued for another of the writer's, such as a cited NSG's.
+  const scopes = unique([parent.id.toLowerCase()], own.progress.locks);
+  const keys = without(unique(...(await mapAll(scopes, (scope) => state.inLine(store, scope)))), [...run.invited]);
   if (keys.length === 0 || !(await answer(writableParent(own, run.situation.scopes), run.lookups.answers))) return [];
   const snapshot = state.snapshotOf(store, keys);
   const rows = await mapAll(keys, (key) => state.readObject(snapshot, key));

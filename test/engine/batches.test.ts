@@ -1,5 +1,5 @@
 // How a new or adopted parent and its members keep together, and keep their turn.
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { sent } from '../admission/support.ts';
 import { NSG_ID, rule, running, VNET_ID } from '../day-two/support.ts';
 import { address, annotated, byId, byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
@@ -113,4 +113,33 @@ it('shares writes among members whose parent is declared only by a later request
   await world.apply(nsg());
   expect((await world.outcome(request)).status).toBe('Succeeded');
   expect(sent(world).length).toBeLessThan(5);
+});
+
+describe('subnets that come to cite an NSG', () => {
+  const cited = { networkSecurityGroup: byName('NetworkSecurityGroup', 'nsg') };
+  const SLOW = { arm: { operationMs: 10 * SECOND } };
+  const base = [group(), nsg(), rule('kept', 100), vnet()];
+  const subnets = (a = {}, b = {}) => [subnet('a', '10.1.0.0/24', a), subnet('b', '10.1.1.0/24', b)];
+
+  it('share a write after queueing for its lock', async () => {
+    const world = new World(SLOW);
+    await world.apply([...base, ...subnets()]);
+    const since = world.arm.log.length;
+    await world.submit(rule('web', 101));
+    await world.pass(SECOND);
+    await world.apply(subnets(cited, cited));
+    expect(sent(world, since)).toEqual(['PUT web', 'PUT vnet']);
+  });
+
+  it.each([
+    ['at once', []],
+    ['after its new objects', [address('ip')]],
+  ])('share a write with their siblings when the request deletes one of its rules %s', async (_, added) => {
+    const world = new World(SLOW);
+    await world.apply([...base, rule('web', 101), ...subnets()], { stack: 'net' });
+    const since = world.arm.log.length;
+    const changed = subnets(cited, { privateEndpointNetworkPolicies: 'Enabled' });
+    await world.apply([...base, ...added, ...changed], { stack: 'net', prune: true });
+    expect(sent(world, since).slice(added.length)).toEqual(['DELETE web', 'PUT vnet']);
+  });
 });

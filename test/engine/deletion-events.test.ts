@@ -114,17 +114,27 @@ it('a child that someone replaces while it waits to go with its parent keeps the
   expect((await world.status('NetworkSecurityGroup/nsg')).reason).toBe('NotEmpty');
 });
 
-it('a child that we create in a parent that someone replaced, unreported, stays ours', async () => {
-  const world = await running([nsg()], { events: false });
-  await world.pass(10 * SECOND);
-  world.arm.remove(NSG_ID, THEM);
-  world.arm.put(NSG_ID, { location: 'westeurope' }, THEM);
-  await world.apply(rule('web', 100));
-  await world.reconcile('NetworkSecurityGroup/nsg');
-  await world.reconcile('NetworkSecurityGroupsSecurityRule/web');
-  await world.pass(2 * MINUTE);
-  expect(await world.status('NetworkSecurityGroupsSecurityRule/web')).toMatchObject({ origin: 'created' });
-});
+it.each([0, 1])(
+  'a child that we create in a parent that someone replaced stays ours, with %i failed reads',
+  async (count) => {
+    const world = await running([nsg()], { events: false });
+    await world.pass(10 * SECOND);
+    world.arm.remove(NSG_ID, THEM);
+    world.arm.put(NSG_ID, { location: 'westeurope' }, THEM);
+    world.intercept = async (call) =>
+      call.method === 'send' &&
+      call.args[0].url.startsWith(`${NSG_ID}?`) &&
+      call.worker.inFlight.size > 0 &&
+      count-- > 0
+        ? { status: 500, headers: {}, body: { error: { code: 'InternalServerError' } } }
+        : call.proceed();
+    await world.apply(rule('web', 100));
+    await world.reconcile('NetworkSecurityGroup/nsg');
+    await world.reconcile('NetworkSecurityGroupsSecurityRule/web');
+    await world.pass(2 * MINUTE);
+    expect(await world.status('NetworkSecurityGroupsSecurityRule/web')).toMatchObject({ origin: 'created' });
+  },
+);
 
 it('every one of many inline members that someone replaces at once is theirs', async () => {
   const rules = Array.from({ length: 60 }, (_, at) => ({ name: `rule${at}`, ...ruleSpec(100 + at) }));

@@ -14,7 +14,7 @@ import {
 } from '../../model/index.ts';
 import type { ObjectKey } from '../../model/index.ts';
 import { consult, isResource, suitsCreation, targetsOf, writableParent, type Parent } from '../../reconcile/index.ts';
-import { isReadOnly, lifeOf, type ObjectRow } from '../../state/index.ts';
+import { isReadOnly, lifeOf, willDelete, type ObjectRow } from '../../state/index.ts';
 import type { Admission } from './declare.ts';
 import { needsOf, objectsAmong } from './order.ts';
 import type { Entry } from './overlay.ts';
@@ -116,18 +116,31 @@ async function applying(
     members.push({ row, parent, turn, after: [...after, ...(row.replaces ?? [])] });
   }
 
-  // An NSG cannot be cited while its rules are being written, so those go first unless they come after the subnet.
+  // An NSG cannot be cited while its rules are written or deleted, so those go first unless they come after the subnet.
   const byParent = groupBy(members, ({ parent }) => parent.id.toLowerCase());
+  const leaving = groupBy(deletedMembers(entries), ({ progress }) =>
+    armIdOf(progress.armId ?? '').ancestors[0]?.toLowerCase(),
+  );
   const goingFirst = memoized((pair) => {
     const [cited = '', own = ''] = pair.split('\n');
     const first = (byParent.get(cited) ?? []).filter(({ row }) => !turns.get(row.key)?.has(own));
-    return first.map(({ row }) => row.key);
+    const comesAfterMember = (key: ObjectKey): boolean => (turns.get(key)?.get(own) ?? 0) > 0;
+    const deleted = (leaving.get(cited) ?? []).filter(
+      ({ successors = [] }) => cited !== own && !successors.some(comesAfterMember),
+    );
+    return [...first.map(({ row }) => row), ...deleted].map(({ key }) => key);
   });
   for (const member of members) {
     const cited = targetsOf(await needsOf(overlay, member.row));
     member.after.push(...cited.flatMap((id) => goingFirst(`${id}\n${member.parent.id.toLowerCase()}`)));
   }
   return members;
+}
+
+function deletedMembers(entries: readonly Entry[]): ObjectRow[] {
+  return entries
+    .map(({ row }) => row)
+    .filter((row) => willDelete(row) && factsOf(row.progress.armId ?? '').writtenInParent);
 }
 
 function sorted(members: readonly Member[]): Member[][] {

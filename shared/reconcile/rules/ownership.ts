@@ -1,6 +1,6 @@
 // Who owns a resource. When in doubt it counts as someone else's, which can leave a resource behind but never destroys
 // one.
-import { hasFailed, provisioningStateOf } from '../../arm/answers.ts';
+import { hasFailed, provisioningStateOf, UNREADABLE } from '../../arm/answers.ts';
 import { factsOf } from '../../catalog/facts.ts';
 import { compareIdentities, identityOf } from '../../catalog/identity.ts';
 import { compare, hasOwnEndpoint, type Comparison, type Write } from '../../diff/index.ts';
@@ -10,13 +10,14 @@ import { isCreation, lifeOf, type Life, type ObjectRow } from '../../state/objec
 import type { Located } from '../resolve.ts';
 import { all, ask, post, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
 import { lastDeletionOf, mayBeReplaced, parentIdsOf, parentOf, survivingMembers, wasDeletedSince } from './members.ts';
-import { waiting } from './status.ts';
+import { failed, waiting } from './status.ts';
 
 export const CONFIRMING = 'Confirming';
 /** Siblings share one cached read of their parent, since its body grows with their number. */
 export const PARENT_MAX_AGE_MS = 30 * SECOND_MS;
 /** A child that is created in a parent replaced within this time will later count as adopted. */
 const NEW_CHILDS_PARENT_MAX_AGE_MS = 5 * SECOND_MS;
+const PARENT_READ_RETRIES = 2;
 
 /** How much longer a read may not show our last write. ARM's replicas are taken to lag by half a lease. */
 export function lagMs({ progress, timing, now }: Draft): number {
@@ -94,7 +95,10 @@ export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Loca
   // A child that has vanished may have been deleted with its parent, so read the parent afresh.
   const maxAgeMs = lifeOf(draft.row) ? 0 : NEW_CHILDS_PARENT_MAX_AGE_MS;
   if (!parent || !armId || (Math.abs(draft.now - writtenAt) < maxAgeMs && !mayBeReplaced(parent))) return undefined;
-  const { identity } = yield* ask('summary', armId, maxAgeMs, templateOf(parent.manifest).apiVersion);
+  const { state, identity } = yield* ask('summary', armId, maxAgeMs, templateOf(parent.manifest).apiVersion);
+  // Only a few tries, since the child's identity may have no right to read the parent.
+  if (state === 'unreadable' && (draft.progress.backoff?.failures ?? 0) < PARENT_READ_RETRIES)
+    return failed(draft, UNREADABLE);
   if (compareIdentities(ownerIdentity, identity) !== 'different') return undefined;
   post(draft, { hint: [parent.key] });
   return confirming('Its parent is not the resource that was known. Waiting until that is settled.', PARENT_MAX_AGE_MS);
