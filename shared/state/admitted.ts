@@ -103,9 +103,26 @@ export function applied(
  */
 function firstProgress(tombstone: ObjectRow | undefined, work: Work, { now, revision, waitingFor }: Stamp): Progress {
   const { armId, edges = [], dependsOn = [], waitsFor = [], generation } = work;
-  const { readyGenerations = [], readyRevision, armId: formerId } = tombstone?.progress ?? {};
+  const {
+    readyGenerations = [],
+    readyRevision,
+    armId: formerId,
+    writtenAt,
+    correlationIds,
+  } = tombstone?.progress ?? {};
+  // Reads may still show the resource that we have just deleted, and that deletion's event may be still to come.
+  const lastWrite = sameId(formerId, armId) && { writtenAt, correlationIds };
   const outbox = formerId !== undefined && !sameId(formerId, armId) ? { unclaim: formerId } : undefined;
-  const progress = { ...blankProgress(now), armId, edges, dependsOn, readyGenerations, readyRevision, outbox };
+  const progress = {
+    ...blankProgress(now),
+    ...lastWrite,
+    armId,
+    edges,
+    dependsOn,
+    readyGenerations,
+    readyRevision,
+    outbox,
+  };
   const state = waitsFor.length > 0 && waitingFor(waitsFor);
   return state ? { ...progress, state, generation, revision } : progress;
 }

@@ -151,3 +151,34 @@ it('every one of many inline members that someone replaces at once is theirs', a
   await world.apply(nsg());
   expect(live(world, NSG_ID).properties.securityRules).toHaveLength(60);
 });
+
+it.each([
+  ['StorageAccount/acct1', ACCOUNT_ID, account()],
+  ['NetworkSecurityGroup/nsg', NSG_ID, nsg()],
+])(
+  '%s is created anew if it is declared again while reads still show the one we deleted',
+  async (label, id, manifest) => {
+    const world = await running([manifest]);
+    const deleted = live(world, id);
+    await world.delete(label, { allowDelete: ['all'] });
+    const shownUntil = world.clock.now() + 10 * SECOND;
+    world.intercept = async ({ method, args: [request], proceed }) =>
+      method === 'send' &&
+      request.method === 'GET' &&
+      request.url.startsWith(`${id}?`) &&
+      world.clock.now() < shownUntil
+        ? { status: 200, headers: {}, body: deleted }
+        : proceed();
+    expect((await world.apply(manifest)).status).toBe('Succeeded');
+    expect(live(world, id)).toBeDefined();
+    expect(await world.status(label)).toMatchObject({ phase: 'Ready', origin: 'created' });
+  },
+);
+
+it('a new child is not sent to a parent that Azure no longer shows', async () => {
+  const world = await running([nsg()], { events: false });
+  await world.pass(MINUTE);
+  world.arm.remove(NSG_ID, THEM);
+  expect((await world.apply(rule('web', 100))).status).toBe('Succeeded');
+  expect(world.refusedWrites()).toEqual([]);
+});

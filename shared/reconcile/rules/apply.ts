@@ -32,7 +32,15 @@ import { judgeHealth, whileStopped } from './health.ts';
 import { inUseAmong, withMembersInUse } from './in-use.ts';
 import { declaredChildren, releasedMembers } from './members.ts';
 import { PROVISIONING_FAILED, read, revokeSuccess, whileBusy, writeFailed } from './operation.ts';
-import { isReplaced, lagMs, lateWriteMs, seeFound, seeMissing, whileRechecking } from './ownership.ts';
+import {
+  isReplaced,
+  lagMs,
+  lateWriteMs,
+  seeFound,
+  seeMissing,
+  whileOwnDeletionMayNotShow,
+  whileRechecking,
+} from './ownership.ts';
 import { continueReplacement, replaceOrRefuse } from './replace.ts';
 import * as settle from './settle.ts';
 import { again, failed, namesFor, ready, stalled, watching } from './status.ts';
@@ -181,6 +189,7 @@ function* observe(draft: Draft, located: Located, live: JsonObject | undefined):
   const isManaged = !isReadOnly(row.manifest);
   const replaced = live !== undefined && isReplaced(row, located, live);
   const wait = yield* gates(
+    when(() => whileOwnDeletionMayNotShow(draft, live)),
     when(() => whileRechecking(draft, replaced && isManaged && lifeOf(row)?.origin === 'created')),
   );
   if (wait) return wait;

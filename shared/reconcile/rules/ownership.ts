@@ -76,6 +76,12 @@ export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | un
   return at > dueBy ? confirming(message, at - now) : undefined;
 }
 
+/** An object that is declared again straight after its deletion must not adopt what a stale read still shows. */
+export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | undefined): Rest | undefined {
+  const message = 'Azure still shows it, though it has just been deleted. Looking again, since a read can be stale.';
+  return live && !lifeOf(draft.row) ? confirming(message, lagMs(draft)) : undefined;
+}
+
 /** A read can show a resource for a while after its deletion, and an update with no ETag would create it again. */
 export function whileDeletionMayNotShow({ row, now, timing }: Draft, { id, etag, isNew }: Write): Rest | undefined {
   const deletedAt = lastDeletionOf(row, id);
@@ -99,8 +105,10 @@ export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Loca
   // Only a few tries, since the child's identity may have no right to read the parent.
   if (state === 'unreadable' && (draft.progress.backoff?.failures ?? 0) < PARENT_READ_RETRIES)
     return failed(draft, UNREADABLE);
-  if (compareIdentities(ownerIdentity, identity) !== 'different') return undefined;
+  if (state !== 'missing' && compareIdentities(ownerIdentity, identity) !== 'different') return undefined;
   post(draft, { hint: [parent.key] });
+  if (state === 'missing')
+    return confirming('Azure does not show its parent. Waiting until that is settled.', 2 * SECOND_MS);
   return confirming('Its parent is not the resource that was known. Waiting until that is settled.', PARENT_MAX_AGE_MS);
 }
 

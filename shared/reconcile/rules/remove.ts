@@ -55,7 +55,7 @@ export function gone(draft: Draft, reason: 'Deleted' | 'Detached', message: stri
   setHolds(draft, []);
   keepOnly(draft, []);
   post(draft, { wakeWaiting: [targetOf(draft.row)] });
-  const { armId, edges, locks, outbox, readyGenerations, correlationIds } = draft.progress;
+  const { armId, edges, locks, outbox, readyGenerations, correlationIds, writtenAt } = draft.progress;
   draft.progress = draft.row.progress = {
     ...blankProgress(draft.now),
     armId,
@@ -64,6 +64,7 @@ export function gone(draft: Draft, reason: 'Deleted' | 'Detached', message: stri
     outbox,
     readyGenerations,
     correlationIds,
+    writtenAt: reason === 'Deleted' ? writtenAt : undefined,
   };
   draft.cited = [];
   draft.history.push({ event: reason, message, caller: removerOf(draft.row) });
