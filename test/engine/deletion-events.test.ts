@@ -72,6 +72,20 @@ describe("with a clock that is not Azure's", () => {
     expect(await world.status('VirtualNetworksSubnet/a')).toMatchObject({ phase: 'Ready', origin: 'created' });
   });
 
+  it('nor a group that we have created within the same second', async () => {
+    const world = await running([], SLOW_CALLS);
+    await world.pass(MINUTE + SECOND - (world.clock.now() % SECOND));
+    world.workers[0].skewMs = -20 * SECOND;
+    const deliver = holdEvents(world);
+    await world.pass(50);
+    const deletedAt = world.clock.now();
+    world.arm.remove(GROUP_ID, THEM);
+    await world.reconcile('ResourceGroup/rg');
+    expect(world.writes().at(-1)!.time - deletedAt).toBeLessThan(SECOND - 50);
+    await deliver();
+    expect(await world.status('ResourceGroup/rg')).toMatchObject({ phase: 'Ready', origin: 'created' });
+  });
+
   it('nor a member that we have written inline since', async () => {
     const world = await running([nsg('nsg', { securityRules: [{ name: 'web', ...ruleSpec(100) }] })], SLOW_CALLS);
     await world.pass(MINUTE);

@@ -6,6 +6,7 @@ import { SECOND_MS, sameId, type ArmResponse, type JsonObject } from '../../mode
 import { isCreation, lifeOf, type Operation, type Ownership } from '../../state/object.ts';
 import { WHOLE } from './differences.ts';
 import type { Draft } from './draft.ts';
+import { wasDeletedSince } from './members.ts';
 import { afterDeletions } from './ownership.ts';
 
 export interface Accepted {
@@ -23,11 +24,11 @@ export interface Accepted {
  * update turns out to have created the resource.
  */
 export function recordCreation(draft: Draft, accepted: Accepted): Operation {
-  const { operation, response, resource, before } = accepted;
+  const { operation, resource, before } = accepted;
   const life = lifeOf(draft.row);
   if (!life) return operation;
   const isRecreated = hasRecreated(draft, accepted);
-  const createdAt = onAzureClock(afterDeletions(draft), response);
+  const createdAt = creationTime(draft, accepted, isRecreated || isCreation(operation));
   const earlier = before.is === 'unknown' || isRecreated ? {} : before.members;
   const members = Object.fromEntries(
     Object.entries(life.members).map(([member, at]) => [member, at === earlier[member] ? at : createdAt]),
@@ -57,10 +58,15 @@ function hasRecreated({ row, progress }: Draft, { write, response, resource }: A
 }
 
 /**
- * When Azure gave the answer. A creation's time is compared with that of deletion events, and our clock may be off.
- * The `Date` header has whole seconds, so our own time stands if it is within that second.
+ * A creation's time is compared with that of deletion events, so it follows Azure's clock: the answer's `Date`. That
+ * has whole seconds, and our own time stands if it is within the second.
  */
-function onAzureClock(time: number, { headers }: ArmResponse): number {
-  const second = Date.parse(headers.date ?? '');
-  return Number.isNaN(second) ? time : Math.min(Math.max(time, second), second + SECOND_MS - 1);
+function creationTime(draft: Draft, { write, response, before }: Accepted, isWholeResource: boolean): number {
+  const first = Date.parse(response.headers.date ?? '');
+  if (Number.isNaN(first)) return afterDeletions(draft);
+  const last = first + SECOND_MS - 1;
+  // The resource that this one replaces was deleted, and no event has said so yet. One from this second will be that.
+  const isEventToCome =
+    isWholeResource && before.is !== 'unknown' && !wasDeletedSince(draft.row, write.id, before.since);
+  return isEventToCome ? last : Math.min(Math.max(afterDeletions(draft), first), last);
 }
