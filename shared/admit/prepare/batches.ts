@@ -49,7 +49,7 @@ export async function formBatches(admission: Admission, entries: readonly Entry[
   const byId = new Map(sound.map(({ row }) => [row.progress.armId?.toLowerCase(), row]));
   const batches: Batch[] = [];
   const groups = sorted(await applying(admission, entries, parents));
-  const byParent = groupBy(groups, ([first]) => first?.parent.id.toLowerCase());
+  const byParent = groupBy(groups, ([first]) => first?.parent.id.toLowerCase() ?? '');
   for (const members of groups) {
     const [first] = members;
     const parent = byId.get(first?.parent.id.toLowerCase());
@@ -58,7 +58,7 @@ export async function formBatches(admission: Admission, entries: readonly Entry[
     const leads = mayLead && !batches.some((batch) => batch.rows[0] === parent);
     const leader = leads ? [{ row: parent, after: await awaitedBy(admission, parent) }] : [];
     // A batch of one keeps its member out of the writes of the parent's other batches, as the plan shows it.
-    const hasOthers = (byParent.get(first?.parent.id.toLowerCase())?.length ?? 0) > 1;
+    const hasOthers = (byParent.get(first?.parent.id.toLowerCase() ?? '')?.length ?? 0) > 1;
     if (leads || members.length > 1 || hasOthers)
       batches.push(batchOf(first?.parent.id ?? '', [...leader, ...members]));
   }
@@ -118,8 +118,9 @@ async function applying(
 
   // An NSG cannot be cited while its rules are written or deleted, so those go first unless they come after the subnet.
   const byParent = groupBy(members, ({ parent }) => parent.id.toLowerCase());
-  const leaving = groupBy(deletedMembers(entries), ({ progress }) =>
-    armIdOf(progress.armId ?? '').ancestors[0]?.toLowerCase(),
+  const leaving = groupBy(
+    deletedMembers(entries),
+    ({ progress }) => armIdOf(progress.armId ?? '').ancestors[0]?.toLowerCase() ?? '',
   );
   const goingFirst = memoized((pair) => {
     const [cited = '', own = ''] = pair.split('\n');
