@@ -13,7 +13,15 @@ import {
   without,
 } from '../../model/index.ts';
 import type { ObjectKey } from '../../model/index.ts';
-import { consult, isResource, suitsCreation, targetsOf, writableParent, type Parent } from '../../reconcile/index.ts';
+import {
+  consult,
+  isResource,
+  parentIdOf,
+  suitsCreation,
+  targetsOf,
+  writableParent,
+  type Parent,
+} from '../../reconcile/index.ts';
 import { isReadOnly, lifeOf, willDelete, type ObjectRow } from '../../state/index.ts';
 import type { Admission } from './declare.ts';
 import { needsOf, objectsAmong } from './order.ts';
@@ -52,15 +60,16 @@ export async function formBatches(admission: Admission, entries: readonly Entry[
   const byParent = groupBy(groups, ([first]) => first?.parent.id.toLowerCase() ?? '');
   for (const members of groups) {
     const [first] = members;
-    const parent = byId.get(first?.parent.id.toLowerCase());
+    if (!first) continue;
+    const parentId = first.parent.id.toLowerCase();
+    const parent = byId.get(parentId);
     const isNew = parent && !lifeOf(parent) && !isReadOnly(parent.manifest);
-    const mayLead = isNew && first?.turn === FIRST_TURN && suitsCreation(parent, first.row);
+    const mayLead = isNew && first.turn === FIRST_TURN && suitsCreation(parent, first.row);
     const leads = mayLead && !batches.some((batch) => batch.rows[0] === parent);
     const leader = leads ? [{ row: parent, after: await awaitedBy(admission, parent) }] : [];
     // A batch of one keeps its member out of the writes of the parent's other batches, as the plan shows it.
-    const hasOthers = (byParent.get(first?.parent.id.toLowerCase() ?? '')?.length ?? 0) > 1;
-    if (leads || members.length > 1 || hasOthers)
-      batches.push(batchOf(first?.parent.id ?? '', [...leader, ...members]));
+    const hasOthers = byParent.get(parentId)?.some((other) => other !== members);
+    if (leads || members.length > 1 || hasOthers) batches.push(batchOf(first.parent.id, [...leader, ...members]));
   }
   return batches;
 }
@@ -120,7 +129,7 @@ async function applying(
   const byParent = groupBy(members, ({ parent }) => parent.id.toLowerCase());
   const leaving = groupBy(
     deletedMembers(entries),
-    ({ progress }) => armIdOf(progress.armId ?? '').ancestors[0]?.toLowerCase() ?? '',
+    ({ progress }) => parentIdOf(progress.armId ?? '')?.toLowerCase() ?? '',
   );
   const goingFirst = memoized((pair) => {
     const [cited = '', own = ''] = pair.split('\n');

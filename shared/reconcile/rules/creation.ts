@@ -19,6 +19,11 @@ export interface Accepted {
   before: Ownership;
 }
 
+/** Whether the write is a PUT of the object's own resource, and not of a member or an endpoint under it. */
+export function putsOwnResource({ progress }: Draft, { method, via, id }: Write): boolean {
+  return method === 'PUT' && !via?.path && sameId(id, progress.armId);
+}
+
 /**
  * Records that what the write created is ours, and since when. Returns the operation, changed to a `recreate` if an
  * update turns out to have created the resource.
@@ -33,12 +38,12 @@ export function recordCreation(draft: Draft, accepted: Accepted): Operation {
   const members = Object.fromEntries(
     Object.entries(life.members).map(([member, at]) => [member, at === earlier[member] ? at : createdAt]),
   );
-  draft.progress.ownership = { ...life, members };
-  if (!isRecreated && !(isCreation(operation) && life.is === 'creating')) return operation;
-
   const { origin, ownerIdentity, existed } = life;
   const identity = resource && identityOf(resource);
-  draft.progress.ownership = { is: 'known', origin, since: createdAt, identity, ownerIdentity, members, existed };
+  const isNewLife = isRecreated || (isCreation(operation) && life.is === 'creating');
+  draft.progress.ownership = isNewLife
+    ? { is: 'known', origin, since: createdAt, identity, ownerIdentity, members, existed }
+    : { ...life, members };
   if (!isRecreated) return operation;
   const outcome = holdsData(operation.id) ? 'created it again, without its data' : 'created it again';
   const message = `Someone deleted it outside Plumbline just before an update, and Azure has ${outcome}.`;
@@ -47,12 +52,11 @@ export function recordCreation(draft: Draft, accepted: Accepted): Operation {
 }
 
 /** Without an ETag, an update's PUT recreates a resource that was deleted after we read it. */
-function hasRecreated({ row, progress }: Draft, { write, response, resource }: Accepted): boolean {
-  const { method, via, id, isNew } = write;
-  if (isNew || method !== 'PUT' || via?.path || !sameId(id, progress.armId)) return false;
-  const known = lifeOf(row)?.identity;
+function hasRecreated(draft: Draft, { write, response, resource }: Accepted): boolean {
+  if (write.isNew || !putsOwnResource(draft, write)) return false;
+  const known = lifeOf(draft.row)?.identity;
   const identities = compareIdentities(known, resource && identityOf(resource));
-  if (response.status === factsOf(id).createdStatus) return identities !== 'same';
+  if (response.status === factsOf(write.id).createdStatus) return identities !== 'same';
   // Some providers answer every PUT with 201, so a kind with no `createdStatus` fact must also show a new identity.
   return response.status === 201 && identities === 'different' && !isRestamped(known);
 }

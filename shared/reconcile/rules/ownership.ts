@@ -19,9 +19,14 @@ export const PARENT_MAX_AGE_MS = 30 * SECOND_MS;
 const NEW_CHILDS_PARENT_MAX_AGE_MS = 5 * SECOND_MS;
 const PARENT_READ_RETRIES = 2;
 
-/** How much longer a read may not show our last write. ARM's replicas are taken to lag by half a lease. */
-export function lagMs({ progress, timing, now }: Draft): number {
-  return Math.max(0, (progress.writtenAt ?? -Infinity) + timing.leaseMs / 2 - now);
+/** When every read will show a change made at `time`. ARM's replicas are taken to lag by half a lease. */
+function shownAt({ timing }: Draft, time: number): number {
+  return time + timing.leaseMs / 2;
+}
+
+/** How much longer a read may not show our last write. */
+export function lagMs(draft: Draft): number {
+  return Math.max(0, shownAt(draft, draft.progress.writtenAt ?? -Infinity) - draft.now);
 }
 
 /** How much longer a write that got no answer may take to land. */
@@ -69,8 +74,8 @@ export function isSomeoneElses(row: ObjectRow, id: string, live: JsonObject): bo
  * stale, and neither giving up ownership nor deleting the resource could be undone.
  */
 export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | undefined {
-  const { row, now, dueBy, timing } = draft;
-  const at = lifeOf(row)?.recheckAt ?? (looksReplaced ? now + timing.leaseMs / 2 : 0);
+  const { row, now, dueBy } = draft;
+  const at = lifeOf(row)?.recheckAt ?? (looksReplaced ? shownAt(draft, now) : 0);
   amendLife(draft, { recheckAt: at > dueBy ? at : undefined });
   const message = 'What Azure shows is not the resource that was known. Looking again, since a read can be stale.';
   return at > dueBy ? confirming(message, at - now) : undefined;
@@ -83,11 +88,12 @@ export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | unde
 }
 
 /** A read can show a resource for a while after its deletion, and an update with no ETag would create it again. */
-export function whileDeletionMayNotShow({ row, now, timing }: Draft, { id, etag, isNew }: Write): Rest | undefined {
+export function whileDeletionMayNotShow(draft: Draft, { id, etag, isNew }: Write): Rest | undefined {
+  const { row, now } = draft;
   const deletedAt = lastDeletionOf(row, id);
   if (etag || isNew || deletedAt <= (lifeOf(row)?.since ?? Infinity)) return undefined;
   const message = 'Azure has reported its deletion. Looking again before writing, since a read can be stale.';
-  return confirming(message, deletedAt + timing.leaseMs / 2 - now);
+  return confirming(message, shownAt(draft, deletedAt) - now);
 }
 
 /**

@@ -29,7 +29,7 @@ import { fitsInRow } from '../../state/format-1.ts';
 import { briefChanges, type Happening } from '../../state/history.ts';
 import { IDLE, isCreation, lifeOf, operationOf, type Note, type Operation, type Progress } from '../../state/object.ts';
 import { scrubbed, withSecrets } from '../secrets.ts';
-import { recordCreation } from './creation.ts';
+import { putsOwnResource, recordCreation } from './creation.ts';
 import { setHolds } from './dependencies.ts';
 import { ask, type Action, type Asking, type Draft, type Rest, type Send } from './draft.ts';
 import { polling, running, succeed, writeFailed } from './operation.ts';
@@ -151,7 +151,7 @@ function accept(draft: Draft, order: Order, planned: Operation, otherwise: Progr
   const { progress, row } = draft;
   const { body, headers, status } = response;
   const answer = write.method === 'PUT' && !write.via?.path && isBodyOf(write.id, body) ? body : undefined;
-  const own = sameId(write.id, progress.armId) ? answer : undefined;
+  const own = putsOwnResource(draft, write) ? answer : undefined;
   const sent = recordCreation(draft, {
     write,
     operation: planned,
