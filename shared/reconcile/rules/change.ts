@@ -16,10 +16,10 @@ import { finishBody } from '../../mapping/well-known.ts';
 import { canonical, digestOf, outsideScopes, sameId, unique, without, type JsonObject } from '../../model/index.ts';
 import { unrepairedDrift, type Happening } from '../../state/history.ts';
 import { lifeOf, type Life, type Note, type Progress } from '../../state/object.ts';
-import { targetsOf, unmet, type Located } from '../resolve.ts';
+import { targetsOf, type Located } from '../resolve.ts';
 import { openSecrets } from '../secrets.ts';
 import { whileCounterpartObstructs } from './counterpart.ts';
-import { waitFor, whileCitedAreAbsent } from './dependencies.ts';
+import { whileCitedAreAbsent, whileUnmet } from './dependencies.ts';
 import { inputOf, noteOf, overlaps, WHOLE, type Subject } from './differences.ts';
 import { gates, when, type Action, type Asking, type Draft, type Rule } from './draft.ts';
 import { addedChildren, withEssentialChildren } from './essential.ts';
@@ -32,6 +32,15 @@ import { takeLocks, whileCarriedAreBusy, whileConflictsAreDeleted, whilePaced, w
 
 const MOST_NOTES = 200;
 const MOST_UNANSWERED_CREATIONS = 3;
+
+/** The gates of every write but an object's deletion. `what` finishes the sentence "It would …". */
+export function whileWriteIsUnsafe(draft: Draft, write: Write, what: string): Rule {
+  return gates(
+    whileUnanswered(draft),
+    whilePaused(draft, `It would ${what}`),
+    when(() => whileDeletionMayNotShow(draft, write)),
+  );
+}
 
 export function whileWriteMustWait(draft: Draft, { id, wanted, needs }: Located): Rule {
   return gates(whileCitedAreAbsent(draft, needs), takeLocks(draft, id, wanted, needs), whilePaced(draft, id, 'write'));
@@ -120,11 +129,9 @@ function* change(draft: Draft, subject: Subject, what: string, order: Order): As
   const { write, forecast } = order;
   const isCreation = write.paths.includes(WHOLE);
   const wait = yield* gates(
-    whileUnanswered(draft),
-    whilePaused(draft, `It would ${what}.`),
-    when(() => (unmet(needs).length > 0 ? waitFor(draft, unmet(needs)) : undefined)),
+    whileWriteIsUnsafe(draft, write, `${what}.`),
+    whileUnmet(draft, needs),
     whileConflictsAreDeleted(draft),
-    when(() => whileDeletionMayNotShow(draft, write)),
     isCreation ? whileParentIsReplaced(draft, subject) : whileCarriedAreBusy(draft, subject, write.body),
     whileWriteMustWait(draft, subject),
     ...(isCreation ? [whileCounterpartObstructs(draft, subject.id, wanted)] : []),

@@ -2,7 +2,7 @@
 import { hasFailed, isTerminal } from '../../arm/answers.ts';
 import { isWithin, listed, MINUTE_MS, SECOND_MS, unique, without } from '../../model/index.ts';
 import { isGone, isReady, targetOf, type ObjectRow, type Target } from '../../state/object.ts';
-import { dependenciesOf, targetsOf, type Need } from '../resolve.ts';
+import { dependenciesOf, targetsOf, unmet, type Need } from '../resolve.ts';
 import {
   all,
   ask,
@@ -69,6 +69,10 @@ export function waitFor(draft: Draft, needs: readonly Need[]): Rest {
     draft,
     waiting(names(needs), 'WaitingForValue', `Waiting for ${listed(unique(keys))}.`, fix),
   );
+}
+
+export function whileUnmet(draft: Draft, needs: readonly Need[]): Rule {
+  return when(() => (unmet(needs).length > 0 ? waitFor(draft, unmet(needs)) : undefined));
 }
 
 /** With many dependencies, each wake-up reads only as far as the first that is still not Ready. */

@@ -16,17 +16,16 @@ import {
 } from '../../model/index.ts';
 import { UNKNOWN, type Change, type JsonObject } from '../../model/index.ts';
 import { lifeOf, willDelete, type ObjectRow } from '../../state/object.ts';
-import { unmet, type Located } from '../resolve.ts';
-import { whileWriteMustWait } from './change.ts';
-import { linkTo, waitFor } from './dependencies.ts';
+import type { Located } from '../resolve.ts';
+import { whileWriteIsUnsafe, whileWriteMustWait } from './change.ts';
+import { linkTo, whileUnmet } from './dependencies.ts';
 import { WHOLE } from './differences.ts';
 import { ask, gates, when, type Action, type Asking, type Draft, type Rule } from './draft.ts';
-import { whileUnanswered } from './operation.ts';
 import { confirming, lagMs, lateWriteMs } from './ownership.ts';
 import { send } from './send.ts';
 import * as settle from './settle.ts';
 import { namesFor, pathsOf, ready, stalled, waiting, watching } from './status.ts';
-import { polled, whilePaused } from './turns.ts';
+import { polled } from './turns.ts';
 
 export const HELD_ELSEWHERE = 'HeldUnderAnotherName';
 
@@ -59,10 +58,10 @@ export function* whenGrantDiffers(draft: Draft, located: Located, live: JsonObje
 /** Deletes the grant. The next reconcile finds it missing, and creates it from the current manifest. */
 function* replace(draft: Draft, located: Located, live: JsonObject, changes: Change[]): Asking<Action> {
   const { id, wanted, needs } = located;
+  const write: Write = { method: 'DELETE', id, etag: etagOf(live), paths: [WHOLE] };
   const wait = yield* gates(
-    whileUnanswered(draft),
-    whilePaused(draft, `It would be replaced, to change ${pathsOf(changes)}.`),
-    when(() => (unmet(needs).length > 0 ? waitFor(draft, unmet(needs)) : undefined)),
+    whileWriteIsUnsafe(draft, write, `be replaced, to change ${pathsOf(changes)}.`),
+    whileUnmet(draft, needs),
     // A stale read could show the old grant, and a DELETE based on it would remove the new one.
     when(() =>
       confirming(
@@ -73,7 +72,6 @@ function* replace(draft: Draft, located: Located, live: JsonObject, changes: Cha
     whileWriteMustWait(draft, located),
   );
   if (wait) return wait;
-  const write: Write = { method: 'DELETE', id, etag: etagOf(live), paths: [WHOLE] };
   const creation: Write = { method: 'PUT', id, body: wanted, paths: [WHOLE], isNew: true };
   return send(draft, {
     write,

@@ -7,15 +7,14 @@ import { compare, withoutFields, type Write } from '../../diff/index.ts';
 import { canonical, MINUTE_MS, sameId, valueAt, type JsonObject } from '../../model/index.ts';
 import { isReady } from '../../state/object.ts';
 import { unmet, type Located } from '../resolve.ts';
-import { whileWriteMustWait } from './change.ts';
+import { whileWriteIsUnsafe, whileWriteMustWait } from './change.ts';
 import { comesAfter, counterpartOf, waitForCounterpart } from './counterpart.ts';
 import { waitFor, waitForAzure } from './dependencies.ts';
 import { ask, gates, when, type Action, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
-import { revokeSuccess, whileUnanswered } from './operation.ts';
+import { revokeSuccess } from './operation.ts';
 import { send } from './send.ts';
 import * as settle from './settle.ts';
 import { again, failed, stalled, watching } from './status.ts';
-import { whilePaused } from './turns.ts';
 
 const LONGEST_WATCH_MS = 15 * MINUTE_MS;
 const TRIES_FOR_A_NOTICE = 3;
@@ -151,17 +150,15 @@ function* repair(
     const message = `${condition.message} Writing it again has not helped.`;
     return failed(draft, { class: 'dependency', code: condition.reason, message, fix: condition.fix });
   }
+  const body = withoutFields(compare({ id, wanted: {}, live, ignore: [] }).write.body ?? {}, leftOut);
+  const write: Write = { method: 'PUT', id, body, etag: etagOf(live), paths: [change.path], options, via: {} };
   // A repair cites nothing new, so it does not wait for dependencies: one of them may be waiting for this repair.
   const held = yield* gates(
-    whileUnanswered(draft),
-    whilePaused(draft, `It would repair ${change.path}. ${condition.message}`),
+    whileWriteIsUnsafe(draft, write, `repair ${change.path}. ${condition.message}`),
     whileAbsent(draft, how.needs),
     whileWriteMustWait(draft, located),
   );
   if (held) return held;
-
-  const body = withoutFields(compare({ id, wanted: {}, live, ignore: [] }).write.body ?? {}, leftOut);
-  const write: Write = { method: 'PUT', id, body, etag: etagOf(live), paths: [change.path], options, via: {} };
   return send(draft, {
     write,
     before,

@@ -4,10 +4,10 @@ import { asInline, compare, endpointOf, inlineIds, unionOf, withoutSecrets } fro
 import { armIdOf, MINUTE_MS, sameId, SECOND_MS, unique, type Change, type JsonObject } from '../../model/index.ts';
 import { detaches, IDLE, isReadOnly, lifeOf, type Progress } from '../../state/object.ts';
 import type { Replacement } from '../../state/replacement.ts';
-import { targetsOf, unmet, type Located } from '../resolve.ts';
+import { targetsOf, type Located } from '../resolve.ts';
 import { openSecrets } from '../secrets.ts';
-import { update } from './change.ts';
-import { waitFor, whileCitedAreAbsent } from './dependencies.ts';
+import { update, whileWriteIsUnsafe } from './change.ts';
+import { whileCitedAreAbsent, whileUnmet } from './dependencies.ts';
 import { differences, inputOf, noteOf, type Subject } from './differences.ts';
 import { ask, gates, when, type Action, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
 import { declaredChildren, parentDeclaring, parentIdOf } from './members.ts';
@@ -20,7 +20,7 @@ import { send } from './send.ts';
 import { unchangeable } from './settle.ts';
 import { again, enter, stalled, watching } from './status.ts';
 import { isOurTemporary } from './temporaries.ts';
-import { takeLocks, whileConflictsAreDeleted, whilePaced, whilePaused } from './turns.ts';
+import { takeLocks, whileConflictsAreDeleted, whilePaced } from './turns.ts';
 
 /** Starts a replacement if the manifest allows one for each of these changes, and otherwise stalls. */
 export function* replaceOrRefuse(draft: Draft, subject: Subject, fixed: Change[]): Asking<Action> {
@@ -172,9 +172,8 @@ function* carryOut(
   const { id } = context.replacement;
   const { wanted = {}, needs = [] } = subject ?? {};
   const wait = yield* gates(
-    whileUnanswered(draft),
-    whilePaused(draft, `It would go on with this: ${next.summary}`),
-    when(() => (unmet(needs).length > 0 ? waitFor(draft, unmet(needs)) : undefined)),
+    whileWriteIsUnsafe(draft, next.write, `go on with this: ${next.summary}`),
+    whileUnmet(draft, needs),
     whileConflictsAreDeleted(draft),
     whileCitedAreAbsent(draft, needs),
     takeLocks(draft, input.id, wanted, needs),
