@@ -5,7 +5,7 @@ import { isGone, isReady, operationOf, PENDING, targetOf, TOMBSTONE_MS, type Pro
 import { isFailing, isResource } from './resolve.ts';
 import { apply } from './rules/apply.ts';
 import { isLeftInParent } from './rules/contents.ts';
-import { whileNextAreUnready } from './rules/dependencies.ts';
+import { linkTo, whileNextAreUnready } from './rules/dependencies.ts';
 import {
   ask,
   gates,
@@ -43,7 +43,7 @@ function* choose(draft: Draft): Asking<Action> {
   beginRevision(draft);
   return (
     (yield* gates(
-      when(() => (progress.relink ? { type: 'link' } : undefined)),
+      when(() => (progress.relink ? { type: 'link' } : linkTo(draft, progress.holds))),
       whileNextAreUnready(draft),
     )) ??
     (isResource(row.manifest) ? undefined : yield* passive(draft)) ??

@@ -64,6 +64,7 @@ const linked = { edges: ['default/x/Other/o'] };
 describe('the next action', () => {
   it.each<[string, Case, string]>([
     ['an edge is written before its target is trusted', { answers: needing('ready') }, 'link'],
+    ['a hold that has no edge is given one', { progress: { ...settled(), holds: [NSG.id.toLowerCase()] } }, 'link'],
     [
       'a dependency that is not Ready is waited for',
       { progress: linked, answers: needing('unready') },
