@@ -5,7 +5,7 @@ import { isArmVersion } from '../mapping/api-version.ts';
 import { armIdOf, sameId } from '../model/arm-id.ts';
 import { isObject, listAt, textAt, valueAt, type JsonObject } from '../model/json.ts';
 import { armUrl, type Arm, type ArmResponse } from '../model/ports.ts';
-import { failureOf, isSuccess, readLive, UNREADABLE } from '../arm/answers.ts';
+import { failureOf, isFromArm, isSuccess, readLive, UNREADABLE } from '../arm/answers.ts';
 
 export type Answer<T> =
   | { state: 'found'; value: T }
@@ -50,7 +50,7 @@ export class ImportReader {
     const pending = this.providers.get(path) ?? this.limit(() => this.arm.send({ method: 'GET', url }));
     this.providers.set(path, pending);
     const response = await pending;
-    if (response.status === 404) return { state: 'missing' };
+    if (response.status === 404 && isFromArm(failureOf(response, id))) return { state: 'missing' };
     const types = valueAt(response.body, 'resourceTypes');
     if (!Array.isArray(types)) return unreadable(isSuccess(response) ? UNREADABLE : failureOf(response, id));
     const entry = types.find((item) => sameId(textAt(item, 'resourceType'), rest.join('/')));

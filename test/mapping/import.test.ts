@@ -154,6 +154,14 @@ describe('importing a group', () => {
     });
   });
 
+  it("does not take a proxy's 404 for an unknown provider", async () => {
+    const { arm } = azure((url) => {
+      if (url.includes('/resources?')) return answered({ value: [{ id: `${THING}/t` }] });
+      return url.includes('/providers/contoso.things?') ? answered('<html>Not Found</html>', 404) : undefined;
+    });
+    await expect(importResources(arm, GROUP, 'team')).rejects.toMatchObject({ findings: [{ code: 'Unreadable' }] });
+  });
+
   it('warns of what it may not read, and fails on a passing fault', async () => {
     const failing = (status, code) =>
       azure((url) => (url.startsWith(ZONE) ? answered({ error: { code } }, status) : undefined));
