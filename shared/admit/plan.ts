@@ -220,13 +220,13 @@ async function applyVerdict(prepared: Prepared, entry: Entry, findings: Finding[
       sameId(write?.id, located?.id) && !write?.via ? write?.body : undefined,
       secrets,
     );
+  if (write && located) findings.push(...(await missingInAzure(prepared, entry, located)));
   // Later objects are planned against this object's predicted final state.
   row.progress = first.settled;
 
   const { state, fixed = [] } = action.type === 'rest' ? action : {};
   for (const remark of located ? fixed.map((change) => fixedFieldChanged(change, row, located)) : [])
     findings.push(findingAt(document, manifestPathOf(row.manifest, remark.path), remark));
-  if (write && located) findings.push(...(await missingInAzure(prepared, entry, located)));
   const isHeld = state?.fix !== undefined && state.phase === 'Stalled' && fixed.length === 0;
   const { released } = first;
   const notes = [

@@ -9,6 +9,7 @@ export { runStepAndNext } from './relay.ts';
 export * from './resolve.ts';
 export { resync } from './resync.ts';
 export { dataAtRisk } from './rules/contents.ts';
+export { lookUpCited } from './rules/dependencies.ts';
 export { describeChange } from './rules/differences.ts';
 export { HELD_ELSEWHERE, isReplaceable } from './rules/grants.ts';
 export { deletableMembers, parentDeclaring, parentIdOf } from './rules/members.ts';

@@ -4,6 +4,7 @@ import { sent } from '../admission/support.ts';
 import { NSG_ID, rule, running, VNET_ID } from '../day-two/support.ts';
 import { address, annotated, byId, byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
 import { MINUTE, named, SECOND, TESTER, World } from '../support/world.ts';
+import { staleReads } from './support.ts';
 
 it('takes its members along when a new parent comes after more than its group', async () => {
   const world = new World();
@@ -104,6 +105,17 @@ it('plans no shared write for a member that cites an id that is missing, and say
 
   world.arm.put(NSG_ID, { location: 'westeurope' });
   expect((await world.plan(manifests)).warnings).toEqual([]);
+});
+
+it('does not warn of a wait for an id that the object already holds, since its step will not wait', async () => {
+  const world = await running([vnet()], { events: false });
+  world.arm.put(NSG_ID, { location: 'westeurope' });
+  const cited = { networkSecurityGroup: byId(NSG_ID) };
+  await world.apply(subnet('a', '10.1.0.0/24', cited));
+  staleReads(world, NSG_ID, Array(9).fill(undefined));
+  const changed = subnet('a', '10.1.0.0/24', { ...cited, privateEndpointNetworkPolicies: 'Enabled' });
+  expect((await world.plan([changed])).warnings).toEqual([]);
+  expect((await world.apply(changed)).status).toBe('Succeeded');
 });
 
 it('shares writes among members whose parent is declared only by a later request', async () => {

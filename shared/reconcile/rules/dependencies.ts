@@ -1,7 +1,7 @@
 // Waiting for an object's dependencies, and for its dependants before a deletion.
 import { hasFailed, isTerminal } from '../../arm/answers.ts';
 import { isWithin, listed, MINUTE_MS, SECOND_MS, unique, without } from '../../model/index.ts';
-import { isGone, isReady, targetOf, type ObjectRow, type Target } from '../../state/object.ts';
+import { isGone, isReady, targetOf, type ObjectRow, type Progress, type Target } from '../../state/object.ts';
 import { dependenciesOf, targetsOf, unmet, type Need } from '../resolve.ts';
 import {
   all,
@@ -13,6 +13,7 @@ import {
   type Action,
   type Asking,
   type Draft,
+  type ResourceSummary,
   type Rest,
   type Rule,
 } from './draft.ts';
@@ -113,24 +114,30 @@ function stallAfterTimeout(draft: Draft, rest: Rest): Rest {
 }
 
 /**
- * Waits until the undeclared resources that the object cites exist and are idle in Azure. Declared ones are checked too
- * after a sign that the table is out of date: our resource vanished, or ARM could not find a reference.
+ * Looks in Azure for the undeclared resources that the object is about to use. Declared ones are looked for too after a
+ * sign that the table is out of date: our resource vanished, or ARM could not find a reference.
  */
-export function* whileCitedAreAbsent(draft: Draft, needs: readonly Need[]): Rule {
-  const { backoff, exists, appliedDigest, holds } = draft.progress;
+export function lookUpCited(progress: Progress, needs: readonly Need[]): Asking<[Need, ResourceSummary][]> {
+  const { backoff, exists, appliedDigest, holds } = progress;
   const tableMayBeStale = backoff?.class === 'dependency' || (!exists && appliedDigest !== undefined);
   const asked = needs.filter(({ state, target, readable }) =>
     state === 'external' ? tableMayBeStale || !holds.includes(target) : tableMayBeStale && readable,
   );
-  const seen = yield* all(asked, function* ({ state, name, target }) {
-    const cited = yield* ask('summary', state === 'external' ? name : target, tableMayBeStale ? 0 : CITED_MAX_AGE_MS);
-    // An unreadable resource does not block the write: ARM will refuse a bad reference.
-    const [isMissing, provisioning] = [cited.state === 'missing', cited.provisioningState];
-    if (state !== 'external' && (isMissing || hasFailed(provisioning))) post(draft, { hint: [name] });
-    return { name, isMissing, isBusy: !isTerminal(provisioning) };
+  return all(asked, function* (need) {
+    const id = need.state === 'external' ? need.name : need.target;
+    return [need, yield* ask('summary', id, tableMayBeStale ? 0 : CITED_MAX_AGE_MS)];
   });
-  const missing = seen.filter(({ isMissing }) => isMissing);
-  const names = (missing.length > 0 ? missing : seen.filter(({ isBusy }) => isBusy)).map(({ name }) => name);
+}
+
+/** An unreadable resource does not block the write: ARM will refuse a bad reference. */
+export function* whileCitedAreAbsent(draft: Draft, needs: readonly Need[]): Rule {
+  const seen = yield* lookUpCited(draft.progress, needs);
+  for (const [need, { state, provisioningState }] of seen)
+    if (need.state !== 'external' && (state === 'missing' || hasFailed(provisioningState)))
+      post(draft, { hint: [need.name] });
+  const missing = seen.filter(([, { state }]) => state === 'missing');
+  const busy = seen.filter(([, { provisioningState }]) => !isTerminal(provisioningState));
+  const names = (missing.length > 0 ? missing : busy).map(([{ name }]) => name);
   const message = `Waiting for ${namesFor(draft.row, names)} to ${missing.length > 0 ? 'exist' : 'finish'} in Azure.`;
   return names.length > 0 ? waitForAzure(draft, names, message) : undefined;
 }
