@@ -109,6 +109,7 @@ export interface Batch {
 }
 
 export const IDLE: WriteState = { is: 'idle' };
+export const WAITING_FOR_NEIGHBOURS = 'WaitingForNeighbours';
 export const PENDING = { phase: 'Waiting', reason: 'Pending', message: 'Accepted, and not looked at yet.' } as const;
 
 export function blankProgress(now: number): Progress {
@@ -150,11 +151,12 @@ export function followersOf({ batch, revision, progress }: ObjectRow): ObjectKey
 }
 
 /**
- * Whether the object is a batch member with no step yet at this revision. It need not be enqueued: it runs with its
- * leader's step, or else on the delayed message that admission sent.
+ * Whether the object is a batch member that will run with its leader, and would write alone if it were enqueued. Either
+ * it has had no step at this revision, and admission's delayed message backs the leader up, or the batch is polling for
+ * a busy neighbour.
  */
 export function awaitsLeader({ leader, revision, progress }: ObjectRow): boolean {
-  return leader !== undefined && progress.attempted !== revision;
+  return leader !== undefined && (progress.attempted !== revision || progress.state.reason === WAITING_FOR_NEIGHBOURS);
 }
 
 /** A tombstone: it keeps the history, and stops an earlier request's replay from bringing the object back. */

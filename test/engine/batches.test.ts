@@ -127,6 +127,17 @@ it('shares writes among members whose parent is declared only by a later request
   expect(sent(world).length).toBeLessThan(5);
 });
 
+it.each([3000, 3500])('keeps a batch together when an NSG that it drops ends a write of %i ms', async (operationMs) => {
+  const cited = { networkSecurityGroup: byName('NetworkSecurityGroup', 'nsg') };
+  const subnets = (spec = {}) => [subnet('a', '10.1.0.0/24', spec), subnet('b', '10.1.1.0/24', spec)];
+  const kept = subnet('c', '10.1.2.0/24', cited);
+  const world = await running([nsg(), vnet(), ...subnets(cited), kept], { arm: { operationMs } });
+  await world.pass(MINUTE);
+  const since = world.arm.log.length;
+  await world.apply([nsg('nsg', { tags: { team: 'shop' } }), ...subnets()]);
+  expect(sent(world, since)).toEqual(['PUT nsg', 'PUT vnet']);
+});
+
 describe('subnets that come to cite an NSG', () => {
   const cited = { networkSecurityGroup: byName('NetworkSecurityGroup', 'nsg') };
   const SLOW = { arm: { operationMs: 10 * SECOND } };

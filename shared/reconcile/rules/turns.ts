@@ -3,7 +3,7 @@ import { factsOf, locksOf } from '../../catalog/facts.ts';
 import type { CallKind } from '../../catalog/rate-limits.ts';
 import { templateOf } from '../../mapping/template.ts';
 import { isWithin, parseArmId, sameId, SECOND_MS, textsIn, unique, type JsonObject } from '../../model/index.ts';
-import { AT_ONCE, operationOf, type ObjectRow } from '../../state/object.ts';
+import { AT_ONCE, operationOf, WAITING_FOR_NEIGHBOURS, type ObjectRow } from '../../state/object.ts';
 import type { Located } from '../resolve.ts';
 import { all, ask, rowsAt, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
 import { again, namesFor, namesOf, timeIn, waiting, watchDelayMs } from './status.ts';
@@ -96,7 +96,7 @@ export function* whileCarriedAreBusy(
   const ids = unique(textsIn(body).map((text) => text.toLowerCase())).filter(parseArmId);
   const carried = ids.filter((other) => !known.has(other) && !isWithin(other, id)).slice(0, MOST_CARRIED);
   // Wait only briefly for an object that is due but not yet writing, or two such objects could wait for each other.
-  const isInHeadStart = timeIn(draft, 'WaitingForNeighbours') < HEAD_START_MS;
+  const isInHeadStart = timeIn(draft, WAITING_FOR_NEIGHBOURS) < HEAD_START_MS;
   const isBusy = ({ progress, revision, due }: ObjectRow): boolean =>
     operationOf(progress) !== undefined || (isInHeadStart && due === AT_ONCE && progress.revision !== revision);
   const found = yield* all(carried, function* (other) {
@@ -107,7 +107,7 @@ export function* whileCarriedAreBusy(
   });
   const busy = found.flatMap((key) => (key === undefined || key === draft.row.key ? [] : [key]));
   const message = `Waiting for ${namesFor(draft.row, busy)} to finish, since its children cite that.`;
-  return busy.length > 0 ? polled(draft, waiting([], 'WaitingForNeighbours', message)) : undefined;
+  return busy.length > 0 ? polled(draft, waiting([], WAITING_FOR_NEIGHBOURS, message)) : undefined;
 }
 
 /**
