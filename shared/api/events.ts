@@ -37,7 +37,7 @@ function readEvent(event: unknown): ResourceEvent | undefined {
   const at = Date.parse(textIn(event, 'eventTime') ?? textIn(event, 'time') ?? '');
   return {
     ...target,
-    ...(target.action === 'delete' && !Number.isNaN(at) && { at }),
+    ...(!Number.isNaN(at) && { at }),
     succeeded: outcome.succeeded,
     ...(correlationId && { correlationId: forHistory(correlationId) }),
     ...(caller && { caller: forHistory(caller) }),

@@ -19,6 +19,7 @@ export {
   lacksEssentialChild,
   listNameOf,
   memberIds,
+  withoutInline,
 } from './inline.ts';
 export { destinationOf, hasSetter, setByPut, withoutFields } from './setters.ts';
 export { withoutPast } from './past.ts';

@@ -27,6 +27,19 @@ export function inlineIds(id: string, body: JsonObject | undefined): string[] {
   return [...inlineBodies(id, body).keys()];
 }
 
+/** The body without the inline children that have these lower-case ids. */
+export function withoutInline(id: string, body: JsonObject, childIds: readonly string[]): JsonObject {
+  const lists = [...new Set(childIds.map(listNameOf))].map((name) => [
+    name,
+    listAt(body, 'properties', name).filter(
+      (child) => !isObject(child) || !childIds.includes(childIdOf(listOf(id, name), child).toLowerCase()),
+    ),
+  ]);
+  return lists.length > 0
+    ? { ...body, properties: { ...objectAt(body, 'properties'), ...Object.fromEntries(lists) } }
+    : body;
+}
+
 /** The ids of the children in Azure's answer that are resources in their own right, and not just settings. */
 export function memberIds(id: string, live: JsonObject, pick: (child: JsonObject) => boolean = () => true): string[] {
   const known = memberListsOf(id);

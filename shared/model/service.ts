@@ -66,7 +66,7 @@ export interface ResourceEvent {
   succeeded: boolean;
   correlationId?: string;
   caller?: string;
-  /** Of a deletion, by Azure's clock. */
+  /** By Azure's clock. */
   at?: number;
 }
 

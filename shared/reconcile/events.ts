@@ -46,12 +46,11 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   const around: ObjectRow[] = [];
   for (const candidate of [id, ...ancestors.slice(0, -1)]) {
     const row = await directory.claimant(candidate);
-    if (row && isOurs(row, event)) return recordOwnEvent(ports, row);
+    if (row && isOurs(row, event)) return recordOwnEvent(ports, row, event);
     if (row) around.push(row);
   }
 
   // A change to a resource does not concern its group's object, nor the reverse, unless the group is being deleted.
-  const isGroup = (armId: string): boolean => armIdOf(armId).ancestors.length <= 1;
   const outer = around.filter(
     (row) => row.deleting || sameId(row.progress.armId, id) || !isGroup(row.progress.armId ?? id),
   );
@@ -59,7 +58,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   // Any object that shares a group may come to manage it, and must then know that it was deleted.
   const sharing = state.isShareable(id) ? await directory.citing(state.declarationsOf(id)) : [];
   const writer = isGroup(id) ? undefined : await writerAmong(directory, inner, event);
-  if (writer) return recordOwnEvent(ports, writer);
+  if (writer) return recordOwnEvent(ports, writer, event);
   telemetry.count('plumbline.events', { cause: 'other' });
   const affected = [...outer.map(({ key }) => key), ...inner, ...sharing];
   await enqueue(ports, affected, {
@@ -94,13 +93,36 @@ async function writerAmong(
   return undefined;
 }
 
-async function recordOwnEvent(ports: Ports, row: ObjectRow): Promise<void> {
+async function recordOwnEvent(ports: Ports, row: ObjectRow, event: ResourceEvent): Promise<void> {
   ports.telemetry.count('plumbline.events', { cause: 'own' });
+  if (row.progress.write.is === 'sent') await recordCreations(ports, row, event);
   if (!state.awaitsEcho(row)) return;
   await enqueue(ports, [row.key], {
     urgency: () => undefined,
     amend: ({ event }) => ({ event: { count: 0, ...event, echoed: true } }),
   });
+}
+
+/** The write may have created children too, as a shared write does. */
+async function recordCreations(ports: Ports, writer: ObjectRow, event: ResourceEvent): Promise<void> {
+  const directory = state.storedDirectory(ports.store);
+  const inner = isGroup(event.armId) ? [] : await directory.claimingWithin(event.armId);
+  const rows = await mapAll([writer.key, ...inner], (key) => directory.row(key));
+  const keys = rows.flatMap((row) => (row && isCreatedBy(row, event) ? [row.key] : []));
+  await enqueue(ports, keys, {
+    urgency: () => undefined,
+    amend: (row) => ({ event: { count: 0, ...row.event, createdAt: event.at } }),
+  });
+}
+
+/** Whether the event reports the success of a creation that the object has had no answer to. */
+function isCreatedBy(row: ObjectRow, { action, succeeded, correlationId }: ResourceEvent): boolean {
+  const life = state.lifeOf(row);
+  return succeeded && action === 'write' && life?.is === 'creating' && sameId(life.correlationId, correlationId);
+}
+
+function isGroup(armId: string): boolean {
+  return armIdOf(armId).ancestors.length <= 1;
 }
 
 function isOurs({ progress }: ObjectRow, { correlationId }: ResourceEvent): boolean {
@@ -118,6 +140,7 @@ function counted(row: ObjectRow, event: ResourceEvent, now: number): ObjectRow['
   const kept = [...deleted].filter(([each]) => isWithin(row.progress.armId ?? '', each) || each in members);
   return {
     deleted: kept.length > 0 ? Object.fromEntries(kept) : undefined,
+    createdAt: isCreatedBy(row, event) ? event.at : row.event?.createdAt,
     echoed: row.event?.echoed,
     count: (row.event?.count ?? 0) + 1,
     caller: caller?.slice(0, MAX_CALLER_LENGTH),

@@ -28,6 +28,7 @@ interface StoredProgress extends Omit<Progress, Recoded>, Partial<Omit<Life, 'si
   ownedSince?: number;
   unsureUntil?: number;
   unconfirmed?: JsonObject[];
+  unconfirmedId?: string;
   lost?: boolean;
   /** Only in rows that have no `members`. It also names members that were adopted, so it proves nothing by itself. */
   madeInline?: string[];
@@ -60,7 +61,7 @@ export function decode({ format, litter, progress: stored, ...row }: StoredObjec
   // prettier-ignore
   const {
     origin, ownedSince, identity, ownerIdentity, members, madeInline, existed, existedAt, unsureUntil, unconfirmed, lost,
-    operation, unanswered, written, doubtUntil, failures, backoff = 'transient', fight, owed, former, ...same
+    unconfirmedId, operation, unanswered, written, doubtUntil, failures, backoff = 'transient', fight, owed, former, ...same
   } = stored;
   const staleLinks = [litter && { ...litter, clearAt: AT_ONCE }, former].filter((links) => links !== undefined);
   const progress: Progress = {
@@ -82,7 +83,7 @@ function decodeOwnership(stored: StoredProgress, proven: () => string[]): Owners
   const members = stored.members ?? Object.fromEntries(proven().map((id) => [id, 0]));
   const [since, existed] = [stored.ownedSince ?? 0, stored.existed ?? matchedOnce];
   const life = { origin, since, identity, ownerIdentity, members, existed, existedAt, recheckAt: stored.unsureUntil };
-  if (unconfirmed) return { ...life, is: 'creating', sent: unconfirmed };
+  if (unconfirmed) return { ...life, is: 'creating', sent: unconfirmed, correlationId: stored.unconfirmedId };
   return { ...life, is: (stored.lost ?? (stored.exists === false && !stored.sent && matchedOnce)) ? 'lost' : 'known' };
 }
 
@@ -113,9 +114,10 @@ function decodeWrite({ operation: stored, unanswered, written }: StoredProgress)
 
 export function encode({ staleLinks = [], progress, ...row }: ObjectRow): StoredObject {
   const { ownership, write, lateWriteDeadline, backoff, conflict, outbox, ...same } = progress;
-  const { is, since, recheckAt, sent, ...life } = ownership as Partial<Life> & {
+  const { is, since, recheckAt, sent, correlationId, ...life } = ownership as Partial<Life> & {
     is: Ownership['is'];
     sent?: JsonObject[];
+    correlationId?: string;
   };
   return {
     format: 1,
@@ -127,6 +129,7 @@ export function encode({ staleLinks = [], progress, ...row }: ObjectRow): Stored
       ownedSince: since,
       unsureUntil: recheckAt,
       unconfirmed: sent,
+      unconfirmedId: correlationId,
       lost: is === 'unknown' ? undefined : is === 'lost',
       operation: encodeOperation(progress),
       unanswered: write.is === 'unanswered' ? write.failure : undefined,

@@ -43,6 +43,8 @@ export interface Events {
    * member.
    */
   deleted?: Record<string, number>;
+  /** When a creation of ours succeeded whose answer we did not have. */
+  createdAt?: number;
 }
 
 /** Links that a writer may have changed after losing its lease, and when to repair them. See stale-links.ts. */

@@ -140,9 +140,9 @@ export type Owned = Life &
     | { is: 'known' }
     /**
      * The creating PUTs in `sent` got no answer, so only the resource's content can show whether one of them created
-     * it.
+     * it. `correlationId` is the last one's.
      */
-    | { is: 'creating'; sent: JsonObject[] }
+    | { is: 'creating'; sent: JsonObject[]; correlationId?: string }
     /** The resource was seen to be missing, so whatever is found under its id later is someone else's. */
     | { is: 'lost' }
   );

@@ -112,6 +112,67 @@ describe("with a clock that is not Azure's", () => {
   });
 });
 
+describe('a creation that gets no answer', () => {
+  const TIMEOUT = { status: 0, headers: {}, body: { error: { code: 'Timeout', message: '' } } };
+  const tagged = nsg('nsg', { tags: { team: 'shop' } });
+
+  /** Holds back the next PUT of the NSG, and answers the call that lets it land. */
+  async function submitUnanswered(world: World, manifests: object[]) {
+    let held;
+    world.intercept = async (call) => {
+      if (held || call.method !== 'send' || call.args[0].method !== 'PUT') return call.proceed();
+      held = call.proceed;
+      return TIMEOUT;
+    };
+    await world.submit(manifests);
+    await world.pass(SECOND / 2);
+    return held;
+  }
+
+  function replaceGroup(world: World) {
+    world.arm.remove(GROUP_ID, THEM);
+    world.arm.put(GROUP_ID, { location: 'westeurope' }, THEM);
+  }
+
+  it.each([
+    ['NetworkSecurityGroup/nsg', [tagged]],
+    ['NetworkSecurityGroupsSecurityRule/web', [tagged, rule('web', 100)]],
+  ])('and lands after someone has replaced the group has made %s ours', async (label, manifests) => {
+    const world = await running([]);
+    const land = await submitUnanswered(world, manifests);
+    replaceGroup(world);
+    await world.pass(SECOND / 10);
+    await land();
+    await world.pass(10 * MINUTE);
+    expect(await world.status(label)).toMatchObject({ phase: 'Ready', origin: 'created' });
+  });
+
+  it('and lands before that does not own a copy that they make', async () => {
+    const world = await running([], { arm: { operationMs: 100 } });
+    const land = await submitUnanswered(world, [tagged]);
+    await land();
+    await world.pass(SECOND / 5);
+    replaceGroup(world);
+    world.arm.put(NSG_ID, { location: 'westeurope', tags: { team: 'shop' } }, THEM);
+    await world.pass(10 * MINUTE);
+    expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin: 'adopted' });
+  });
+
+  it.each([
+    ['created', true],
+    ['adopted', false],
+  ])('leaves the resource %s if a member is missing, and its deletion was reported: %s', async (origin, isReported) => {
+    const world = await running([], { arm: { operationMs: 100 } });
+    const land = await submitUnanswered(world, [nsg('nsg', { securityRules: [{ name: 'web', ...ruleSpec(100) }] })]);
+    world.hearsEvents = isReported;
+    await land();
+    await world.pass(SECOND / 5);
+    world.arm.remove(RULE_ID, THEM);
+    await world.pass(10 * MINUTE);
+    expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin });
+  });
+});
+
 it('a child that someone replaces while it waits to go with its parent keeps the parent', async () => {
   const guarded = { networkSecurityGroup: { reference: { armId: NSG_ID } } };
   const world = await running([nsg(), rule('web', 100), vnet(), subnet('a', '10.1.0.0/24', guarded)], {

@@ -47,7 +47,7 @@ export function whileWriteMustWait(draft: Draft, { id, wanted, needs }: Located)
 }
 
 export function* create(draft: Draft, located: Located): Asking<Action> {
-  const { progress, row } = draft;
+  const { progress, row, correlationId } = draft;
   const whole = yield* withEssentialChildren(draft, located);
   if ('type' in whole) return whole;
   const { id, wanted, needs, ownerIdentity } = whole;
@@ -70,7 +70,7 @@ export function* create(draft: Draft, located: Located): Asking<Action> {
     forecast: { writes: [write], changes, resent: [] },
     purpose: progress.appliedDigest === undefined ? 'create' : 'recreate',
     intent: {
-      ownership: { ...life, since: afterDeletions(draft), members, is: 'creating', sent },
+      ownership: { ...life, since: afterDeletions(draft), members, is: 'creating', sent, correlationId },
       applied: unionOf(withoutSecrets(wanted), earlier.length > 0 ? progress.applied : undefined),
       notes: undefined,
       suspects: undefined,

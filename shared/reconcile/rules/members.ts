@@ -41,8 +41,11 @@ export function* parentDeclaring({ progress: { armId } }: ObjectRow): Asking<Obj
 }
 
 /** The time of the last deletion that Azure has reported of the id, or of what contains it. */
-export function lastDeletionOf({ event }: ObjectRow, id: string): number {
-  const deletions = Object.entries(event?.deleted ?? {});
+export function lastDeletionOf({ event, progress }: ObjectRow, id: string): number {
+  // A creation that landed late is not touched by the earlier deletion of its group or parent.
+  const deletions = Object.entries(event?.deleted ?? {}).filter(
+    ([scope, at]) => at >= (event?.createdAt ?? 0) || isWithin(scope, progress.armId ?? ''),
+  );
   return Math.max(-Infinity, ...deletions.flatMap(([scope, at]) => (isWithin(id, scope) ? at : [])));
 }
 

@@ -3,7 +3,7 @@
 import { hasFailed, provisioningStateOf, UNREADABLE } from '../../arm/answers.ts';
 import { factsOf } from '../../catalog/facts.ts';
 import { compareIdentities, identityOf } from '../../catalog/identity.ts';
-import { compare, hasOwnEndpoint, type Comparison, type Write } from '../../diff/index.ts';
+import { compare, hasOwnEndpoint, withoutInline, type Comparison, type Write } from '../../diff/index.ts';
 import { templateOf } from '../../mapping/template.ts';
 import { armIdOf, digestOf, sameId, SECOND_MS, type JsonObject } from '../../model/index.ts';
 import { isCreation, lifeOf, type Life, type ObjectRow } from '../../state/object.ts';
@@ -60,7 +60,11 @@ export function isSomeoneElses(row: ObjectRow, id: string, live: JsonObject): bo
   // With no identity to compare, a reported deletion of our resource is enough.
   if (verdict === 'unknown' && wasDeletedSince(row, id, life.since)) return true;
   const against = (body: JsonObject): Comparison => compare({ id, wanted: body, applied: body, live, ignore: [] });
-  if (life.is === 'creating') return life.sent.every((body) => against(body).changes.length > 0);
+  if (life.is === 'creating') {
+    // A member's reported deletion shows that it was there, and accounts for its absence.
+    const deleted = Object.keys(life.members).filter((member) => (row.event?.deleted?.[member] ?? 0) > life.since);
+    return life.sent.every((body) => against(withoutInline(id, body, deleted)).changes.length > 0);
+  }
   if (verdict === 'different' || life.is === 'lost') return true;
   // Azure accepted our creation without returning an identity, so compare tags: a policy may change values, but seldom
   // drops a tag.
@@ -148,7 +152,7 @@ export function seeMissing(draft: Draft, { wanted }: Located): void {
   const { ownership, exists, applied, appliedDigest } = progress;
   if (ownership.is === 'unknown') return;
   const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;
-  const { is, sent, ...life } = { sent: undefined, ...ownership };
+  const { is, sent, correlationId, ...life } = { sent: undefined, correlationId: undefined, ...ownership };
   // A lagging replica can answer 404 for what we have just created. If the resource reappears, its content decides who
   // owns it.
   const mayLag = is === 'known' && exists && !life.identity && applied && lagMs(draft) > 0;
@@ -180,7 +184,7 @@ export function* seeFound(draft: Draft, located: Located, live: JsonObject, repl
     before?.is === 'creating' &&
     lateWriteMs(draft) > 0 &&
     compareIdentities(before.identity, identityOf(live)) === 'same';
-  progress.ownership = isPending ? { ...life, is: 'creating', sent: before.sent } : { ...life, is: 'known' };
+  progress.ownership = isPending ? { ...before, ...life, recheckAt: undefined } : { ...life, is: 'known' };
   if (ours) return;
 
   const parent = yield* parentOf(id);
