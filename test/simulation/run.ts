@@ -15,8 +15,12 @@ const { values } = parseArgs({
   },
 });
 const [seeds, from, jobs] = [values.seeds, values.from, values.jobs].map(Number);
-if (![seeds, from, jobs, Number(values.replay ?? 1)].every((count) => Number.isInteger(count) && count > 0)) {
-  throw new Error('--seeds, --from, --jobs and --replay take whole numbers above 0.');
+if (
+  ![seeds, from, jobs, Number(values.replay ?? 1)].every(
+    (count) => Number.isInteger(count) && count > 0 && count <= 1e9,
+  )
+) {
+  throw new Error('--seeds, --from, --jobs and --replay take whole numbers from 1 to a billion.');
 }
 const bundle = await bundleScenario(values.replay ? 'replay' : 'scenario');
 

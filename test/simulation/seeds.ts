@@ -3,9 +3,9 @@ import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 
 const WORKER = `
-  const { parentPort, workerData: { bundle, first, end, stride, story } } = require('node:worker_threads');
+  const { parentPort, workerData: { bundle, next, end, story } } = require('node:worker_threads');
   import(bundle).then(async ({ simulate }) => {
-    for (let seed = first; seed < end; seed += stride) {
+    for (let seed; (seed = Atomics.add(next, 0, 1)) < end; ) {
       const violations = await simulate(seed, undefined, story).catch((error) => [error.stack]);
       if (violations.length > 0) parentPort.postMessage({ seed, violations });
     }
@@ -18,8 +18,10 @@ export async function runSeeds(
   onFailure: (seed: number, violations: string[]) => unknown,
 ) {
   const bundle = pathToFileURL(file).href;
-  const threads = Array.from({ length: jobs }, (_, job) => {
-    const workerData = { bundle, first: from + job, end: from + seeds, stride: jobs, story };
+  // Every fourth seed takes longer, so the threads draw from one counter, and none ends early.
+  const next = new Uint32Array(new SharedArrayBuffer(4)).fill(from);
+  const workerData = { bundle, next, end: from + seeds, story };
+  const threads = Array.from({ length: jobs }, () => {
     // Nearly all that a seed allocates dies young, so a larger nursery saves collections.
     return new Worker(WORKER, {
       eval: true,
