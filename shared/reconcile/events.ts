@@ -1,3 +1,4 @@
+import { holdsData } from '../catalog/facts.ts';
 import { healthOf } from '../catalog/facts/health.ts';
 import { armIdOf, isWithin, mapAll, parseArmId, sameId, without, type ObjectKey, type Ports } from '../model/index.ts';
 import type { ResourceEvent } from '../model/service.ts';
@@ -33,7 +34,10 @@ const IF_PAIRED: Enqueuing = {
   },
 };
 
-/** An event only triggers a reconcile, so it may safely come twice, late or out of order. */
+/**
+ * An event triggers a reconcile, and dates a deletion or a creation, which helps to tell whose a resource is. It may come
+ * twice or out of order, since those dates are Azure's.
+ */
 export async function resourceChanged({ ports, ownWrites }: Engine, event: ResourceEvent): Promise<void> {
   const { store, telemetry } = ports;
   if (ownWrites.has(event.correlationId?.toLowerCase() ?? ''))
@@ -115,10 +119,14 @@ async function recordCreations(ports: Ports, writer: ObjectRow, event: ResourceE
   });
 }
 
-/** Whether the event reports the success of a creation that the object has had no answer to. */
+/**
+ * Whether the event reports the success of a creation that the object has had no answer to. A provider that ignores
+ * `If-None-Match` may have updated someone else's resource instead, which is too great a risk for a data store.
+ */
 function isCreatedBy(row: ObjectRow, { action, succeeded, correlationId }: ResourceEvent): boolean {
   const life = state.lifeOf(row);
-  return succeeded && action === 'write' && life?.is === 'creating' && sameId(life.correlationId, correlationId);
+  const isOurCreation = life?.is === 'creating' && sameId(life.correlationId, correlationId);
+  return succeeded && action === 'write' && isOurCreation && !holdsData(row.progress.armId ?? '');
 }
 
 function isGroup(armId: string): boolean {

@@ -1,7 +1,7 @@
 // Someone deletes a resource at about the time of a write of ours, and its event comes early, late or not at all.
 import { describe, expect, it } from 'vitest';
 import { live, NSG_ID, rule, ruleSpec, running, VNET_ID, writesOf } from '../day-two/support.ts';
-import { account, ACCOUNT_ID } from '../simulation/stores.ts';
+import { account, ACCOUNT_BODY, ACCOUNT_ID } from '../simulation/stores.ts';
 import { group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
 import { MINUTE, named, SECOND, TESTER, type World } from '../support/world.ts';
 import { staleReads } from './support.ts';
@@ -116,11 +116,12 @@ describe('a creation that gets no answer', () => {
   const TIMEOUT = { status: 0, headers: {}, body: { error: { code: 'Timeout', message: '' } } };
   const tagged = nsg('nsg', { tags: { team: 'shop' } });
 
-  /** Holds back the next PUT of the NSG, and answers the call that lets it land. */
-  async function submitUnanswered(world: World, manifests: object[]) {
+  /** Holds back the next PUT, and answers the call that lets it land. */
+  async function submitUnanswered(world: World, manifests: object[], edit = (_request) => {}) {
     let held;
     world.intercept = async (call) => {
       if (held || call.method !== 'send' || call.args[0].method !== 'PUT') return call.proceed();
+      edit(call.args[0]);
       held = call.proceed;
       return TIMEOUT;
     };
@@ -154,6 +155,27 @@ describe('a creation that gets no answer', () => {
     await world.pass(SECOND / 5);
     replaceGroup(world);
     world.arm.put(NSG_ID, { location: 'westeurope', tags: { team: 'shop' } }, THEM);
+    await world.pass(10 * MINUTE);
+    expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin: 'adopted' });
+  });
+
+  it('and lands on a data store that they have made since, its condition ignored, does not own it', async () => {
+    const world = await running([]);
+    const land = await submitUnanswered(world, [account()], ({ headers }) => delete headers['if-none-match']);
+    replaceGroup(world);
+    world.arm.put(ACCOUNT_ID, ACCOUNT_BODY, THEM);
+    await world.pass(SECOND / 10);
+    expect((await land()).status).toBe(200);
+    await world.pass(10 * MINUTE);
+    expect(await world.status('StorageAccount/acct1')).toMatchObject({ phase: 'Ready', origin: 'adopted' });
+  });
+
+  it('and never lands does not own what is left when they delete a member of their own', async () => {
+    const world = await running([]);
+    await submitUnanswered(world, [nsg('nsg', { securityRules: [{ name: 'web', ...ruleSpec(100) }] })]);
+    const securityRules = [{ name: 'web', properties: ruleSpec(200) }];
+    world.arm.put(NSG_ID, { location: 'westeurope', properties: { securityRules } }, THEM);
+    world.arm.remove(RULE_ID, THEM);
     await world.pass(10 * MINUTE);
     expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin: 'adopted' });
   });

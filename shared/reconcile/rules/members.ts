@@ -62,15 +62,19 @@ export function mayBeReplaced(row: ObjectRow): boolean {
   );
 }
 
+/** The members that we made, and whose own deletion Azure has reported since. */
+export function deletedMembers(row: ObjectRow): string[] {
+  const made = Object.entries(lifeOf(row)?.members ?? {});
+  return made.flatMap(([member, at]) => ((row.event?.deleted?.[member] ?? 0) > at ? member : []));
+}
+
 /** The members that are still the ones we created. A missing member is dropped only if the read cannot be stale. */
 export function survivingMembers(row: ObjectRow, id: string, live: JsonObject, isCurrent: boolean): Life['members'] {
   const made = Object.entries(lifeOf(row)?.members ?? {});
   const present = new Set(made.length > 0 ? inlineIds(id, live) : []);
   // The caller has found the parent to be the same, so only a member's own deletion counts.
-  const isDeleted = (member: string, at: number): boolean => (row.event?.deleted?.[member] ?? 0) > at;
-  return Object.fromEntries(
-    made.filter(([member, at]) => (present.has(member) || !isCurrent) && !isDeleted(member, at)),
-  );
+  const deleted = new Set(deletedMembers(row));
+  return Object.fromEntries(made.filter(([member]) => (present.has(member) || !isCurrent) && !deleted.has(member)));
 }
 
 /** The members that we may delete: those we made, and under the policy `manage` all that we have declared. */

@@ -9,7 +9,15 @@ import { armIdOf, digestOf, sameId, SECOND_MS, type JsonObject } from '../../mod
 import { isCreation, lifeOf, type Life, type ObjectRow } from '../../state/object.ts';
 import type { Located } from '../resolve.ts';
 import { all, ask, post, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
-import { lastDeletionOf, mayBeReplaced, parentIdsOf, parentOf, survivingMembers, wasDeletedSince } from './members.ts';
+import {
+  deletedMembers,
+  lastDeletionOf,
+  mayBeReplaced,
+  parentIdsOf,
+  parentOf,
+  survivingMembers,
+  wasDeletedSince,
+} from './members.ts';
 import { failed, waiting } from './status.ts';
 
 export const CONFIRMING = 'Confirming';
@@ -61,8 +69,9 @@ export function isSomeoneElses(row: ObjectRow, id: string, live: JsonObject): bo
   if (verdict === 'unknown' && wasDeletedSince(row, id, life.since)) return true;
   const against = (body: JsonObject): Comparison => compare({ id, wanted: body, applied: body, live, ignore: [] });
   if (life.is === 'creating') {
-    // A member's reported deletion shows that it was there, and accounts for its absence.
-    const deleted = Object.keys(life.members).filter((member) => (row.event?.deleted?.[member] ?? 0) > life.since);
+    // Once Azure has reported the creation, and no deletion since, a member's reported deletion accounts for its absence.
+    const isThere = (row.event?.createdAt ?? -Infinity) >= life.since && !wasDeletedSince(row, id, life.since);
+    const deleted = isThere ? deletedMembers(row) : [];
     return life.sent.every((body) => against(withoutInline(id, body, deleted)).changes.length > 0);
   }
   if (verdict === 'different' || life.is === 'lost') return true;
