@@ -310,3 +310,24 @@ it.each([
 ])('%s', (_, progress, read, headers) => {
   expect(decide({ progress, answers: { read } }).action.request.headers).toMatchObject(headers);
 });
+
+describe('an update that Azure answers with 201', () => {
+  const stamped = (createdAt: string) =>
+    found({ resourceGuid: undefined, idleTimeoutInMinutes: 4 }, { systemData: { createdAt } });
+  const STAMPED = { ...OURS, identity: `systemdata=${NOW}` };
+
+  it.each<[string, object, any, any, string]>([
+    ['with another identity has made it anew', OURS, DRIFTED, found({ resourceGuid: 'second' }), 'recreate'],
+    ['with the same identity has not', OURS, DRIFTED, found(), 'repair'],
+    [
+      'with a creation time that each write may set has not',
+      STAMPED,
+      stamped('2026-01-01T00:00:00Z'),
+      stamped('2026-01-02T00:00:00Z'),
+      'repair',
+    ],
+  ])('%s', (_, ownership, read, { body }, purpose) => {
+    const { progress } = answered({ progress: { ...settled(), ownership }, answers: { read } }, { status: 201, body });
+    expect(progress.write.written.purpose).toBe(purpose);
+  });
+});
