@@ -1,5 +1,5 @@
 import { findingAt, type Finding } from '../model/finding.ts';
-import { armIdOf, documentOf, isWithin } from '../model/index.ts';
+import { documentOf, isOutermost, isWithin } from '../model/index.ts';
 import { consult, lookUpCited, type Resolved } from '../reconcile/index.ts';
 import { isId } from '../state/index.ts';
 import type { Entry } from './prepare/overlay.ts';
@@ -14,7 +14,7 @@ export async function missingInAzure(
   const { row, document = documentOf(row.manifest) } = entry;
   // A declared resource may bring its children with it, as a network does its inline subnets. A group brings nothing.
   const parents = needs
-    .filter(({ state, target }) => state !== 'external' && isId(target) && armIdOf(target).ancestors.length > 1)
+    .filter(({ state, target }) => state !== 'external' && isId(target) && !isOutermost(target))
     .map(({ target }) => target);
   const cited = needs.filter(({ state, name }) => state === 'external' && !parents.some((id) => isWithin(name, id)));
   const seen = await consult(ports, overlay, row, lookUpCited(row.progress, cited));

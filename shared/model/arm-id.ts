@@ -66,6 +66,11 @@ export function sameId(a: string | undefined, b: string | undefined): boolean {
   return a !== undefined && a.toLowerCase() === b?.toLowerCase();
 }
 
+/** True for a subscription, a resource group, and anything else that lies in no resource or group. */
+export function isOutermost(id: string): boolean {
+  return armIdOf(id).ancestors.length <= 1;
+}
+
 /** True for the scope itself and for everything inside it. */
 export function isWithin(id: string, scope: string): boolean {
   return `${id}/`.toLowerCase().startsWith(`${scope}/`.toLowerCase());

@@ -1,6 +1,15 @@
 import { holdsData } from '../catalog/facts.ts';
 import { healthOf } from '../catalog/facts/health.ts';
-import { armIdOf, isWithin, mapAll, parseArmId, sameId, without, type ObjectKey, type Ports } from '../model/index.ts';
+import {
+  isOutermost,
+  isWithin,
+  mapAll,
+  parseArmId,
+  sameId,
+  without,
+  type ObjectKey,
+  type Ports,
+} from '../model/index.ts';
 import type { ResourceEvent } from '../model/service.ts';
 import * as state from '../state/index.ts';
 import {
@@ -56,12 +65,12 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
 
   // A change to a resource does not concern its group's object, nor the reverse, unless the group is being deleted.
   const outer = around.filter(
-    (row) => row.deleting || sameId(row.progress.armId, id) || !isGroup(row.progress.armId ?? id),
+    (row) => row.deleting || sameId(row.progress.armId, id) || !isOutermost(row.progress.armId ?? id),
   );
-  const inner = isGroup(id) && event.action !== 'delete' ? [] : await directory.claimingWithin(id);
+  const inner = isOutermost(id) && event.action !== 'delete' ? [] : await directory.claimingWithin(id);
   // Any object that shares a group may come to manage it, and must then know that it was deleted.
   const sharing = state.isShareable(id) ? await directory.citing(state.declarationsOf(id)) : [];
-  const writer = isGroup(id) ? undefined : await writerAmong(directory, inner, event);
+  const writer = isOutermost(id) ? undefined : await writerAmong(directory, inner, event);
   if (writer) return recordOwnEvent(ports, writer, event);
   telemetry.count('plumbline.events', { cause: 'other' });
   const affected = [...outer.map(({ key }) => key), ...inner, ...sharing];
@@ -73,7 +82,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   });
 
   if (!event.succeeded || event.action === 'action') return;
-  const readers = isGroup(id) && event.action === 'delete' ? await directory.citing(id) : [];
+  const readers = isOutermost(id) && event.action === 'delete' ? await directory.citing(id) : [];
   const dependants = [...(await dependantsOf(store, [id])), ...readers];
   await enqueue(ports, without(dependants, affected), IF_AWAITING);
 
@@ -99,7 +108,7 @@ async function writerAmong(
 
 async function recordOwnEvent(ports: Ports, row: ObjectRow, event: ResourceEvent): Promise<void> {
   ports.telemetry.count('plumbline.events', { cause: 'own' });
-  if (row.progress.write.is === 'sent') await recordCreations(ports, row, event);
+  if (row.progress.write.is === 'sent' && isSuccessfulWrite(event)) await recordCreations(ports, row, event);
   if (!state.awaitsEcho(row)) return;
   await enqueue(ports, [row.key], {
     urgency: () => undefined,
@@ -110,7 +119,7 @@ async function recordOwnEvent(ports: Ports, row: ObjectRow, event: ResourceEvent
 /** The write may have created children too, as a shared write does. */
 async function recordCreations(ports: Ports, writer: ObjectRow, event: ResourceEvent): Promise<void> {
   const directory = state.storedDirectory(ports.store);
-  const inner = isGroup(event.armId) ? [] : await directory.claimingWithin(event.armId);
+  const inner = isOutermost(event.armId) ? [] : await directory.claimingWithin(event.armId);
   const rows = await mapAll([writer.key, ...inner], (key) => directory.row(key));
   const keys = rows.flatMap((row) => (row && isCreatedBy(row, event) ? [row.key] : []));
   await enqueue(ports, keys, {
@@ -123,14 +132,14 @@ async function recordCreations(ports: Ports, writer: ObjectRow, event: ResourceE
  * Whether the event reports the success of a creation that the object has had no answer to. A provider that ignores
  * `If-None-Match` may have updated someone else's resource instead, which is too great a risk for a data store.
  */
-function isCreatedBy(row: ObjectRow, { action, succeeded, correlationId }: ResourceEvent): boolean {
+function isCreatedBy(row: ObjectRow, event: ResourceEvent): boolean {
   const life = state.lifeOf(row);
-  const isOurCreation = life?.is === 'creating' && sameId(life.correlationId, correlationId);
-  return succeeded && action === 'write' && isOurCreation && !holdsData(row.progress.armId ?? '');
+  const isOurCreation = life?.is === 'creating' && sameId(life.correlationId, event.correlationId);
+  return isSuccessfulWrite(event) && isOurCreation && !holdsData(row.progress.armId ?? '');
 }
 
-function isGroup(armId: string): boolean {
-  return armIdOf(armId).ancestors.length <= 1;
+function isSuccessfulWrite({ action, succeeded }: ResourceEvent): boolean {
+  return succeeded && action === 'write';
 }
 
 function isOurs({ progress }: ObjectRow, { correlationId }: ResourceEvent): boolean {

@@ -23,7 +23,7 @@ import { isCreation, isReadOnly, isReady, lifeOf, type Written } from '../../sta
 import { unmet, type Located, type Resolved } from '../resolve.ts';
 import { givenSecrets, secretsOf } from '../secrets.ts';
 import { create, update, whileWriteMustWait } from './change.ts';
-import { link, pendingSuccessors, setHolds, waitFor, waitForAzure } from './dependencies.ts';
+import { link, pendingSuccessors, setHolds, waitFor, waitForAzure, whileUnmet } from './dependencies.ts';
 import { differences, disputed, WHOLE } from './differences.ts';
 import { ask, gates, post, when, type Action, type Asking, type Draft, type Rule } from './draft.ts';
 import { addedChildren, withEssentialChildren } from './essential.ts';
@@ -78,16 +78,14 @@ function* locate(draft: Draft): Asking<Located | Action> {
   const { progress, row } = draft;
   const resolved = yield* ask('resolved', row);
   const { id, needs, complete } = resolved;
-  const blockers = unmet(needs);
   const linking = yield* gates(when(() => link(draft, needs)));
-  if (linking || id === undefined) return linking ?? waitFor(draft, blockers);
+  if (linking || id === undefined) return linking ?? waitFor(draft, unmet(needs));
   // An existing resource can be compared with Azure while a dependency is not Ready. Only writes must wait.
   const canCompare = complete && progress.exists && progress.readyGenerations.includes(row.generation);
-  const mustWait = blockers.length > 0 && !canCompare;
   return (
     outOfScope(draft, resolved) ??
     (yield* takeId(draft, id)) ??
-    (yield* gates(when(() => (mustWait ? waitFor(draft, blockers) : undefined)))) ??
+    (canCompare ? undefined : yield* gates(whileUnmet(draft, needs))) ??
     (complete ? { ...resolved, id } : yield* lookUpNames(draft, resolved, id))
   );
 }

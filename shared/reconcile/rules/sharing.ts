@@ -91,7 +91,7 @@ function inherit({ row, progress }: Draft, id: string, others: readonly ObjectRo
     former.progress;
   Object.assign(progress, { write, writtenAt, lateWriteDeadline, correlationIds, exists });
   Object.assign(progress, { applied, sent, appliedDigest, notes });
-  const { is, sent: bodies, ...known } = { sent: undefined, ...life };
+  const { is, sent: bodies, correlationId, ...known } = { sent: undefined, correlationId: undefined, ...life };
   progress.ownership = wasDeletedSince(former, id, life.since) ? { ...known, is: 'lost' } : life;
 }
 
