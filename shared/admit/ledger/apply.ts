@@ -97,7 +97,7 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
   if (first.length + fallbacks.length > 0) await ports.queue.wake([...first, ...fallbacks]);
   await scheduleSoon(ports, keys);
   await enqueueUnblocked(ports, [...parked.values()]);
-  await wakeByName(ports, namespaces, new Set(work.map(({ key }) => key)));
+  await wakeByName(ports, work);
 }
 
 /** Stretches of work that can share transactions. A move is a transaction of its own. */
@@ -165,10 +165,14 @@ async function enqueueUnblocked(ports: Ports, parked: readonly Work[]): Promise<
   await enqueue(ports, unblocked.flat(), { urgency: (row) => (row.due === AT_ONCE ? 'now' : undefined) });
 }
 
-/** Enqueues objects of earlier requests that were waiting for one of these names to be declared. */
-async function wakeByName(ports: Ports, namespaces: readonly string[], keys: ReadonlySet<ObjectKey>): Promise<void> {
-  const snapshot = snapshotOf(ports.store, [...keys]);
-  const names = [...keys].filter((key) => namespaces.includes(parseKey(key).namespace));
+/**
+ * Enqueues objects of earlier requests that were waiting for one of these names to be declared. A name need not be new
+ * to the request: an object that was still being deleted when the request was checked may have gone since.
+ */
+async function wakeByName(ports: Ports, work: readonly Work[]): Promise<void> {
+  const keys = new Set(work.map(({ key }) => key));
+  const names = work.flatMap(({ key, action, declaration }) => (declaration && action !== 'unchanged' ? [key] : []));
+  const snapshot = snapshotOf(ports.store, names);
   const waiting = await mapAll(names, (name) => citing(snapshot, name, 'exact'));
   await enqueue(
     ports,
