@@ -79,11 +79,10 @@ function nextListing({ lease }: Step, now: number): number {
   return now + Math.min(RELIST_MS.most, Math.max(RELIST_MS.least, waitedMs));
 }
 
-/** Stores the progress without releasing the lease, and flushes the outbox. False if the tombstone has been removed. */
+/** Flushes the outbox without releasing the lease. False if the tombstone has been removed. */
 async function commit(step: Step): Promise<boolean> {
   const { lease, run } = step;
   if (restOf(step)?.expired && (await lease.expire())) return false;
-  if (lease.progress.outbox && lease.progress.outbox !== lease.stored.value.progress.outbox) await lease.save();
   await flushOutbox(run, lease);
   return true;
 }

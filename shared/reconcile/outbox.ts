@@ -1,4 +1,4 @@
-import { armIdOf, mapAll, unique, type ObjectKey, type Store } from '../model/index.ts';
+import { armIdOf, isOutermost, mapAll, unique, type ObjectKey, type Store } from '../model/index.ts';
 import * as state from '../state/index.ts';
 import {
   ALWAYS,
@@ -26,7 +26,7 @@ const IF_WAITING: Enqueuing = {
 };
 const IF_DELETING: Enqueuing = { urgency: (row) => (row.deleting && !isGone(row) ? 'now' : undefined) };
 
-/** Carries out the row's outbox. Every part is idempotent, so a crash part-way is safe. */
+/** Stores the row's outbox, and carries it out. Every part is idempotent, so a crash part-way is safe. */
 export async function flushOutbox(
   { ports, cachedRows }: Pick<Engine, 'ports' | 'cachedRows'>,
   lease: Lease,
@@ -54,8 +54,10 @@ export async function flushOutbox(
     }
   };
 
-  await state.removeEdges(store, key, unlink);
-  if (unclaim) await state.unclaim(store, { id: unclaim, key });
+  // A save fails if the lease is lost. The one before the edges' removal also stores the outbox.
+  if (unlink.length > 0) await state.removeEdges(store, { from: key, targets: unlink }, () => lease.save());
+  if (lease.progress.outbox !== lease.stored.value.progress.outbox) await lease.save();
+  if (unclaim) await state.unclaim(store, { id: unclaim, key }, () => lease.save().then(() => true));
   for (const scope of unlock) await state.unlock(ports, scope, key);
   await mapAll(withdraw, (entry) => state.withdrawOutput(store, entry, key));
   await enqueue(await dependantsOf(store, wakeWaiting), IF_WAITING);
@@ -67,7 +69,7 @@ export async function flushOutbox(
 
 export async function dependantsOf(store: Store, targets: readonly Target[]): Promise<ObjectKey[]> {
   // Everything in a group cites something within it, but only what cites the group itself waits for it.
-  const isResource = (target: Target): boolean => isId(target) && armIdOf(target).ancestors.length > 1;
+  const isResource = (target: Target): boolean => isId(target) && !isOutermost(target);
   return (
     await mapAll(targets, (target) => state.citing(store, target, isResource(target) ? 'within' : 'exact'))
   ).flat();

@@ -11,7 +11,7 @@ export interface Claim {
 }
 
 /**
- * `contested` marks a claim that is about to change hands: its holder is passing it on, or another object found no row
+ * `contested` marks a claim that is about to change hands: its holder is giving it up, or another object found no row
  * that backs the claim and is about to take it.
  */
 type ClaimRow = Claim & { format: number; contested?: boolean };
@@ -107,9 +107,15 @@ export async function claimAll(store: Store, wanted: readonly Claim[], snapshot:
   );
 }
 
-export async function unclaim(store: Store, { id, key }: Claim): Promise<void> {
+/**
+ * Removes the claim, if `key` has it. As in `passClaim`, the claim is first marked, and `isStillUnused` is asked after
+ * that. So a step that has been overtaken cannot remove a claim that a later step relies on.
+ */
+export async function unclaim(store: Store, { id, key }: Claim, isStillUnused: () => Promise<boolean>): Promise<void> {
   const current = await read<ClaimRow>(store, addressOf(id));
-  if (current?.value.key === key) await store.remove(addressOf(id), current.etag);
+  if (current?.value.key !== key) return;
+  const marked = await store.put(addressOf(id), { ...current.value, contested: true }, current.etag);
+  if (marked && (await isStillUnused())) await store.remove(addressOf(id), marked);
 }
 
 export async function hasClaimsInside(store: Store, id: string): Promise<boolean> {

@@ -24,8 +24,19 @@ export async function writeEdges(store: Store, edges: readonly Edge[]): Promise<
   );
 }
 
-export async function removeEdges(store: Store, from: ObjectKey, targets: readonly Target[]): Promise<void> {
-  await mapAll(targets, (to) => store.remove(addressOf({ from, to })));
+/**
+ * A step that has lost its lease must not remove an edge that a later step has written again. So the edges are read,
+ * `confirm` must then show that the lease is still held, and each is removed by its ETag.
+ */
+export async function removeEdges(
+  store: Store,
+  { from, targets }: { from: ObjectKey; targets: readonly Target[] },
+  confirm: () => Promise<void>,
+): Promise<void> {
+  const addresses = targets.map((to) => addressOf({ from, to }));
+  const edges = await mapAll(addresses, async (address) => ({ address, etag: (await store.get(address))?.etag }));
+  await confirm();
+  await mapAll(edges, async ({ address, etag }) => etag !== undefined && store.remove(address, etag));
 }
 
 /** The objects that cite the target, and with `within` anything inside it. With `limit`, only the first edges are read. */

@@ -5,7 +5,7 @@ import { unclaim } from './claims.ts';
 import { enqueue, recordingStaleLinks, scheduleOf } from './enqueue.ts';
 import { entryOf, withEntries, type Happening } from './history.ts';
 import { isClearedAway, type ObjectRow, type Progress } from './object.ts';
-import { objectAddress, updateObject } from './objects.ts';
+import { objectAddress, readObject, updateObject } from './objects.ts';
 import { scheduleSoon } from './schedule.ts';
 import { linksOf, withLinksRepaired, withStale, WRITERS_GONE_MS } from './stale-links.ts';
 import { withUnlisted } from './unlisted.ts';
@@ -163,7 +163,8 @@ export class Lease {
     const { key, progress, staleLinks } = this.row;
     const { store } = this.#ports;
     if (!isClearedAway(this.row) || staleLinks) return false;
-    if (progress.armId) await unclaim(store, { id: progress.armId, key });
+    const isUnchanged = async (): Promise<boolean> => (await readObject(store, key))?.etag === this.stored.etag;
+    if (progress.armId) await unclaim(store, { id: progress.armId, key }, isUnchanged);
     return store.remove(objectAddress(key), this.stored.etag);
   }
 

@@ -114,7 +114,7 @@ async function takeClaim(store: Store, row: ObjectRow): Promise<void> {
   const own = { id: row.progress.armId ?? '', key: row.key };
   const manager = await claim(store, own);
   if (manager === row.key || rankOf(row) <= rankOf(await readRow(store, manager))) return;
-  await unclaim(store, { ...own, key: manager });
+  await unclaim(store, { ...own, key: manager }, () => Promise.resolve(true));
   await claim(store, own);
 }
 

@@ -23,8 +23,8 @@ export function withStale(
 }
 
 /**
- * Puts the removal of due, unused stale links in the outbox. A late writer may also have removed a link that is in use,
- * so all current links are written again.
+ * Puts the removal of due, unused stale links in the outbox. During an upgrade, a late writer of the older release may
+ * also have removed a link that is in use, so all current links are written again.
  */
 export function withLinksRepaired(row: ObjectRow, now: number): ObjectRow {
   const { staleLinks = [], progress } = row;

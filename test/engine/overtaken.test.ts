@@ -1,16 +1,16 @@
-// A call that is held up until others have done the work, by an instance that dies as soon as it lands.
-import { expect, it } from 'vitest';
-import { running } from '../day-two/support.ts';
-import { subnet, vnet } from '../support/manifests.ts';
+// A call that is held up until others have done the work.
+import { describe, expect, it } from 'vitest';
+import { applyOk, running } from '../day-two/support.ts';
+import { byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
-import { HOUR, MINUTE, TESTER, textOf } from '../support/world.ts';
+import { HOUR, MINUTE, named, SECOND, TESTER, textOf, type World } from '../support/world.ts';
 
 const tableOf = ({ args: [place] }: PortCall) => place.table ?? place;
 
 it.each([
   ['an edge', (call: PortCall) => call.method === 'putAll' && call.args[2][0].key.startsWith('edge|')],
   ['a lock', (call: PortCall) => call.method === 'put' && tableOf(call) === 'control' && call.args[0].key === 'holder'],
-])('clears %s that is written after its object has gone', async (_link, isHeldUp) => {
+])('clears %s that an instance writes as it dies, after its object has gone', async (_link, isHeldUp) => {
   const world = await running([vnet()], { sweep: true, faulty: true });
   const linksOfSubnet = () =>
     [...world.store.rows('links'), ...world.store.rows('control')].filter(({ value }) =>
@@ -35,4 +35,63 @@ it.each([
   world.sweeping = true;
   await world.pass(5 * MINUTE);
   expect(linksOfSubnet()).toEqual([]);
+});
+
+/** Holds up the first call that matches. The function that is returned lets it go on. */
+function holdUp(world: World, matches: (call: PortCall) => boolean) {
+  let release: (() => void) | undefined;
+  world.intercept = async (call) => {
+    if (!release && matches(call)) await new Promise<void>((resolve) => (release = resolve));
+    return call.proceed();
+  };
+  return () => release!();
+}
+
+/** How many such links there are after each call, once the step that was held up goes on. */
+async function countsAfter(world: World, release: () => void, isLink: (address: any) => boolean) {
+  const counts = new Set<number>();
+  world.intercept = (call) => call.proceed().finally(() => counts.add(world.store.rows('links').filter(isLink).length));
+  release();
+  await world.pass(SECOND);
+  return [...counts];
+}
+
+describe.each(['get', 'remove'])('a step that loses its lease during a %s', (method) => {
+  const guarded = subnet('a', '10.1.0.0/24', { networkSecurityGroup: byName('NetworkSecurityGroup', 'nsg') });
+
+  it('does not remove an edge that is in use again', async () => {
+    const world = await running([nsg(), vnet(), guarded], { sweep: true, faulty: true });
+    const isEdge = ({ key }) => /^edge\|.*nsg/.test(key);
+    const release = holdUp(world, (call) => call.method === method && isEdge(call.args[0]));
+    await world.submit(subnet('a', '10.1.0.0/24'));
+    await world.pass(3 * MINUTE);
+    await applyOk(world, guarded);
+    expect(await countsAfter(world, release, isEdge)).toEqual([1]);
+  });
+
+  it("does not remove a tombstone's claim, if the object has been declared again", async () => {
+    const world = await running([nsg()], { faulty: true });
+    await world.delete('NetworkSecurityGroup/nsg');
+    await world.pass(8 * 24 * HOUR);
+    const isClaim = ({ key }) => /^claim\|.*nsg/.test(key);
+    const release = holdUp(world, (call) => call.method === method && isClaim(call.args[0]));
+    world.sweeping = true;
+    await world.pass(3 * MINUTE);
+    await applyOk(world, nsg());
+    expect(await countsAfter(world, release, isClaim)).toEqual([1]);
+  });
+});
+
+it('wakes what waits for a name, if its object went while the request that declares it again was checked', async () => {
+  const world = await running([], { arm: { operationMs: 5 * SECOND } });
+  await world.call((service) => service.delete([named('ResourceGroup/rg')], TESTER));
+  await world.pass(SECOND);
+  await world.submit(nsg());
+  const release = holdUp(world, (call) => call.method.startsWith('put') && tableOf(call) === 'requests');
+  void world.anyWorker().service.submit({ body: textOf(group()), caller: TESTER });
+  await world.pass(10 * SECOND);
+  expect((await world.status('NetworkSecurityGroup/nsg')).message).toContain('nobody has declared');
+  release();
+  await world.pass(MINUTE);
+  expect((await world.status('NetworkSecurityGroup/nsg')).phase).toBe('Ready');
 });
