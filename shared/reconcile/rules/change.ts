@@ -15,8 +15,8 @@ import {
 import { finishBody } from '../../mapping/well-known.ts';
 import { canonical, digestOf, outsideScopes, sameId, unique, without, type JsonObject } from '../../model/index.ts';
 import { unrepairedDrift, type Happening } from '../../state/history.ts';
-import { lifeOf, type Life, type Note, type Progress } from '../../state/object.ts';
-import { targetsOf, type Located } from '../resolve.ts';
+import { IDLE, lifeOf, type Life, type Note, type Progress } from '../../state/object.ts';
+import { targetsOf, type Located, type Need } from '../resolve.ts';
 import { openSecrets } from '../secrets.ts';
 import { whileCounterpartObstructs } from './counterpart.ts';
 import { whileCitedAreAbsent, whileUnmet } from './dependencies.ts';
@@ -50,7 +50,11 @@ export function* create(draft: Draft, located: Located): Asking<Action> {
   const { progress, row, correlationId } = draft;
   const whole = yield* withEssentialChildren(draft, located);
   if ('type' in whole) return whole;
-  const { id, wanted, needs, ownerIdentity } = whole;
+  const { id, wanted, ownerIdentity } = whole;
+  // A child that is not in Azure cannot be what its parent is failing on, so it waits for the parent after all.
+  const needs = whole.needs.map((need): Need => (need.hasFailed ? { ...need, state: 'unready' } : need));
+  // While its write is being verified, it would wake the parent at each step, and so cut short every back-off.
+  if (needs.some(({ hasFailed }) => hasFailed) && progress.write.is === 'verifying') progress.write = IDLE;
   const subject = { ...located, needs, spared: addedChildren(located, whole) };
   const { body, defaults } = withDefaults(id, withoutPast(id, wanted, draft.now));
   const changes = [...creationChanges(id, wanted), ...defaults];

@@ -133,7 +133,7 @@ export function lookUpCited(progress: Progress, needs: readonly Need[]): Asking<
 export function* whileCitedAreAbsent(draft: Draft, needs: readonly Need[]): Rule {
   const seen = yield* lookUpCited(draft.progress, needs);
   for (const [need, { state, provisioningState }] of seen)
-    if (need.state !== 'external' && (state === 'missing' || hasFailed(provisioningState)))
+    if (need.state !== 'external' && !need.hasFailed && (state === 'missing' || hasFailed(provisioningState)))
       post(draft, { hint: [need.name] });
   const missing = seen.filter(([, { state }]) => state === 'missing');
   const busy = seen.filter(([, { provisioningState }]) => !isTerminal(provisioningState));
