@@ -49,14 +49,15 @@ const holder = (more: object = {}) => ({
   citing: ['default/x/Other/o'],
   row: other({ progress: { ...settled(), holds: [ID.toLowerCase()] }, ...more }),
 });
-const needing = (state: string) => ({
+const needing = (state: string, more: object = {}) => ({
   resolved: {
     template: { inputs: [] },
     id: ID,
     wanted: {},
     complete: true,
     producers: [],
-    needs: [{ target: 'default/x/Other/o', name: 'default/x/Other/o', state }],
+    secrets: new Map(),
+    needs: [{ target: 'default/x/Other/o', name: 'default/x/Other/o', state, ...more }],
   },
 });
 const linked = { edges: ['default/x/Other/o'] };
@@ -163,6 +164,24 @@ describe('the next action', () => {
   ])('%s', (_, given, expected) => expect(told(decide(given))).toBe(expected));
 });
 
+describe('a child that is not in Azure, and whose parent is failing', () => {
+  const answers = {
+    ...needing('ready', { hasFailed: true, readable: true }),
+    read: MISSING,
+    summary: { state: 'found', provisioningState: 'Failed' },
+  };
+
+  it.each([
+    ['after a write that failed', { is: 'idle' }],
+    ['after a write that succeeded', { is: 'verifying', written: { ...operation(), staleReads: 3 } }],
+  ])('waits for the parent %s, and leaves it to its back-off', (_, write) => {
+    const first = decide({ progress: { ...settled(), ...linked, exists: false, write }, answers });
+    const second = decide({ progress: { ...first.progress, outbox: undefined }, answers });
+    expect([told(first), told(second)]).toEqual(['Waiting WaitingForDependency', 'Waiting WaitingForDependency']);
+    expect(second.progress.outbox).toBeUndefined();
+  });
+});
+
 describe('the next action for an object that is being removed', () => {
   const rule = { id: `${NSG.id}/securityRules/theirs`, name: 'theirs' };
   const withRule = { ...NSG, done: LOCKED, answers: { read: found({ securityRules: [rule] }, { id: NSG.id }) } };
@@ -254,6 +273,12 @@ describe('ownership after a read', () => {
       { is: 'lost' },
     ],
     [
+      "but not what Azure's clock shows to be just made, whatever the clock of the step that made it",
+      { ...noIdentity, since: NOW - 10_000 },
+      { progress: { exists: false, writtenAt: NOW - 40_000 }, answers: { read: MISSING, pause: { message: '' } } },
+      { is: 'known' },
+    ],
+    [
       'what appears after that is adopted',
       { ...noIdentity, is: 'lost', recheckAt: NOW },
       { answers: { read: plain } },
@@ -272,13 +297,20 @@ describe('ownership after a read', () => {
       { origin: 'adopted' },
     ],
     [
+      'it also ends the unanswered recreation of a data store, whatever that looks like',
+      { ...creating, identity: 'former', sent: [{}] },
+      { ...ACCOUNT, row: { event: { count: 1, deleted: { [GROUP_ID]: 1 } } }, answers: { read: found() } },
+      { origin: 'adopted' },
+    ],
+    [
       'one from before we made it does not',
       { ...noIdentity, since: 2 },
       { row: { event: { count: 1, deleted: { [GROUP_ID]: 1 } } }, answers: { read: plain } },
       { origin: 'created' },
     ],
   ])('%s', (_, ownership, given, expected) => {
-    expect(decide({ ...given, progress: { ...settled(), ownership } }).progress.ownership).toMatchObject(expected);
+    const progress = { ...settled(), ...given.progress, ownership };
+    expect(decide({ ...given, progress }).progress.ownership).toMatchObject(expected);
   });
 });
 

@@ -58,6 +58,19 @@ it('owns a member that it made again in a parent that someone had only just repl
   expect([request.status, world.arm.has(`${VNET_ID}/subnets/a`)]).toEqual(['Succeeded', false]);
 });
 
+it('owns members that share a write of a parent that someone replaced just after we made it', async () => {
+  const world = await running([nsg()], { events: false });
+  world.arm.remove(NSG_ID);
+  world.arm.put(NSG_ID, { location: 'westeurope' });
+  await world.apply([rule('web', 100), rule('api', 101)]);
+  await world.reconcile('NetworkSecurityGroup/nsg');
+  await world.reconcile('NetworkSecurityGroupsSecurityRule/web');
+  expect(await world.status('NetworkSecurityGroupsSecurityRule/web')).toMatchObject({
+    phase: 'Ready',
+    origin: 'created',
+  });
+});
+
 it('keeps a batch together when its lock comes free between two of its steps', async () => {
   const cited = { networkSecurityGroup: byName('NetworkSecurityGroup', 'nsg') };
   const world = await running([nsg(), rule('a', 100), rule('b', 101), vnet()]);

@@ -1,7 +1,7 @@
 // Who owns a resource. When in doubt it counts as someone else's, which can leave a resource behind but never destroys
 // one.
 import { hasFailed, provisioningStateOf, UNREADABLE } from '../../arm/answers.ts';
-import { factsOf } from '../../catalog/facts.ts';
+import { factsOf, holdsData } from '../../catalog/facts.ts';
 import { compareIdentities, identityOf } from '../../catalog/identity.ts';
 import { compare, hasOwnEndpoint, withoutInline, type Comparison, type Write } from '../../diff/index.ts';
 import { templateOf } from '../../mapping/template.ts';
@@ -26,6 +26,7 @@ export const PARENT_MAX_AGE_MS = 30 * SECOND_MS;
 /** A child that is created in a parent replaced within this time will later count as adopted. */
 const NEW_CHILDS_PARENT_MAX_AGE_MS = 5 * SECOND_MS;
 const PARENT_READ_RETRIES = 2;
+const PARENT_REPLACED = 'Its parent is not the resource that was known. Waiting until that is settled.';
 
 /** When every read will show a change made at `time`. ARM's replicas are taken to lag by half a lease. */
 function shownAt({ timing }: Draft, time: number): number {
@@ -65,8 +66,9 @@ export function isSomeoneElses(row: ObjectRow, id: string, live: JsonObject): bo
   const isUnread = life?.is === 'known' && life.existedAt === undefined && factsOf(id).isIdentifiedByReads;
   const verdict = compareIdentities(isUnread ? undefined : life?.identity, identityOf(live));
   if (!life || verdict === 'same') return false;
-  // With no identity to compare, a reported deletion of our resource is enough.
-  if (verdict === 'unknown' && wasDeletedSince(row, id, life.since)) return true;
+  // With no identity to compare, a reported deletion of our resource is enough. It is enough for a data store too,
+  // whose content is too weak a proof.
+  if ((verdict === 'unknown' || holdsData(id)) && wasDeletedSince(row, id, life.since)) return true;
   const against = (body: JsonObject): Comparison => compare({ id, wanted: body, applied: body, live, ignore: [] });
   if (life.is === 'creating') {
     // Once Azure has reported the creation, and no deletion since, a member's reported deletion accounts for its absence.
@@ -128,7 +130,16 @@ export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Loca
   post(draft, { hint: [parent.key] });
   if (state === 'missing')
     return confirming('Azure does not show its parent. Waiting until that is settled.', 2 * SECOND_MS);
-  return confirming('Its parent is not the resource that was known. Waiting until that is settled.', PARENT_MAX_AGE_MS);
+  return confirming(PARENT_REPLACED, PARENT_MAX_AGE_MS);
+}
+
+/**
+ * For a creation that has just read its parent anyway. The wait outlasts every earlier read and write of the parent that
+ * `whileParentIsReplaced` would trust, so that rule then finds the replacement too.
+ */
+export function whileParentShowsReplaced(ownerIdentity: string | undefined, parent: JsonObject): Rest | undefined {
+  const isOther = compareIdentities(ownerIdentity, identityOf(parent)) === 'different';
+  return isOther ? confirming(PARENT_REPLACED, NEW_CHILDS_PARENT_MAX_AGE_MS) : undefined;
 }
 
 /**
@@ -160,7 +171,8 @@ export function seeMissing(draft: Draft, { wanted }: Located): void {
   const { progress } = draft;
   const { ownership, exists, applied, appliedDigest } = progress;
   if (ownership.is === 'unknown') return;
-  const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;
+  // After an accepted creation `since` is by Azure's clock, so it holds even if the writer's clock was slow.
+  const isSettled = lagMs(draft) + lateWriteMs(draft) === 0 && draft.now >= shownAt(draft, ownership.since);
   const { is, sent, correlationId, ...life } = { sent: undefined, correlationId: undefined, ...ownership };
   // A lagging replica can answer 404 for what we have just created. If the resource reappears, its content decides who
   // owns it.

@@ -11,7 +11,7 @@ import type { ArmRequest, ArmResponse, JsonObject, ObjectKey, Scopes } from '../
 import { isGone, isReadOnly, isReady, operationOf, type ObjectRow } from '../../state/object.ts';
 import { all, ask, rowsAt, type Asking, type Draft, type Rest, type Send } from './draft.ts';
 import { parentIdOf } from './members.ts';
-import { amendLife } from './ownership.ts';
+import { amendLife, whileParentShowsReplaced } from './ownership.ts';
 import { requestFor } from './send.ts';
 import { halves, partOf } from './split.ts';
 import { again, waiting } from './status.ts';
@@ -183,6 +183,9 @@ function* inParent(draft: Draft, parent: Parent, willing: readonly Writer[]): As
   // Without If-Match, the write would undo whatever someone else has done since the read.
   const etag = live && etagOf(live);
   if (!live || !etag) return undefined;
+  const creator = willing.find(({ send }) => send.write.isNew);
+  const replaced = creator && whileParentShowsReplaced((yield* ask('resolved', creator.row)).ownerIdentity, live);
+  if (replaced) return replaced;
   const writers = willing.filter(
     ({ row, send: { write } }) =>
       // A deletion keeps its DELETE: Azure's locks and deny rules stop that verb, and not a PUT that leaves the child out.
