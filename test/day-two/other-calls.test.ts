@@ -224,6 +224,17 @@ describe('peerings', () => {
     }
   });
 
+  it('are not repaired during a pause', async () => {
+    const { world, written } = await serving(PAIR);
+    await pause(world, {});
+    world.arm.remove(UP);
+    await world.pass(3 * MINUTE);
+    expect(written()).toEqual([]);
+    await resume(world, {});
+    await world.pass(3 * MINUTE);
+    expect(states(world)).toEqual(WORKING);
+  });
+
   it('back off, and stall with the cure, if a repair does not help', async () => {
     const { world, statusOf, written } = await serving(PAIR);
     const body = live(world, UP);

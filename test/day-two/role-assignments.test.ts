@@ -3,7 +3,7 @@ import { assignment, identity } from '../admission/support.ts';
 import { Api, entryOf, expectSucceeded } from '../safety/support.ts';
 import { annotated, group, GROUP_ID } from '../support/manifests.ts';
 import { HOUR, MINUTE } from '../support/world.ts';
-import { live, withPolicy } from './support.ts';
+import { live, pause, resume, withPolicy } from './support.ts';
 
 const GRANT = 'RoleAssignment/grant';
 const ROBOT_ID = `${GROUP_ID}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/robot`;
@@ -53,6 +53,15 @@ describe('a role assignment', () => {
     const edited = [assignment('grant', { principalId, ...reader })];
     expect(entryOf(await api.plan(edited), GRANT).writes).toMatchObject([{ method: 'DELETE' }, { method: 'PUT' }]);
     expect(methodsOf(await api.writesOf(() => api.applyOk(edited)))).toEqual(['DELETE', 'PUT']);
+  });
+
+  it('is not deleted for its replacement during a pause', async () => {
+    const api = new Api();
+    await api.applyOk([group(), assignment('grant', { principalId })]);
+    await pause(api.world, {});
+    const edited = [assignment('grant', { principalId, ...reader })];
+    expect(await api.writesOf(() => api.submit(edited), 5 * MINUTE)).toEqual([]);
+    expect(methodsOf(await api.writesOf(() => resume(api.world, {}), 5 * MINUTE))).toEqual(['DELETE', 'PUT']);
   });
 
   it('that was adopted is replaced only under the policy manage', async () => {
