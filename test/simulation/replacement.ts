@@ -83,13 +83,16 @@ export async function playReplacement(seed: number, dice: Dice, print?: (line: s
     return insist((service) => service.submit({ body: manifests(vmSize, policy), caller: TESTER }));
   };
   let wanted = SIZES[1];
+  let lastFaultAt = 0;
+  const noteFault = () => (lastFaultAt = world.clock.now()) > 0;
   const meddle = async () => {
     if (!(await ask(wanted))) violations.add('the change was refused');
     for (let edits = dice.upTo(3); edits > 0; edits--) {
       await world.stage.sleep(dice.upTo(2 * MINUTE));
       const edit = dice.pick(['size', 'size', 'size', 'pause', 'annotation removed', 'autoscaler', 'failure']);
       if (edit === 'size') await ask((wanted = dice.pick(SIZES)));
-      if (edit === 'failure') world.arm.inject({ kind: 'fail', method: 'PUT', id: /agentPools/, count: 2 });
+      if (edit === 'failure')
+        world.arm.inject({ kind: 'fail', method: 'PUT', id: /agentPools/, count: 2, when: noteFault });
       if (edit === 'autoscaler' && isScaled) {
         const idle = carriers().filter(({ provisioningState }) => provisioningState === 'Succeeded');
         // It removes the nodes of a new pool that are still empty.
@@ -121,7 +124,9 @@ export async function playReplacement(seed: number, dice: Dice, print?: (line: s
   await world.pass(dice.upTo(5 * MINUTE));
   faults.rates = undefined;
   world.arm.configure({ staleReadMs: 0 });
-  await world.pass(2 * HOUR);
+  // An injected failure waits for a write, so it can strike after the other faults have stopped.
+  noteFault();
+  while (world.clock.now() < lastFaultAt + 2 * HOUR) await world.pass(lastFaultAt + 2 * HOUR - world.clock.now());
 
   const objects: any[] = (await world.call((service) => service.list('default'))).items;
   for (const { kind, status } of objects)
