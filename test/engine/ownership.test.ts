@@ -11,6 +11,18 @@ const SUBNET_ID = `${VNET_ID}/subnets/a`;
 const THEIRS = { location: 'westeurope' };
 const ours = () => nsg('nsg', { tags: { team: 'ours' } });
 
+/** The next PUT gets no answer, and reaches Azure only when `land` is called. */
+function holdNextWrite(world: World) {
+  const held = { land: undefined as (() => Promise<unknown>) | undefined };
+  const pass = world.intercept;
+  world.intercept = async (call) => {
+    if (held.land || call.method !== 'send' || call.args[0].method !== 'PUT') return pass(call);
+    held.land = call.proceed;
+    return { status: 0, headers: {}, body: { error: { code: 'Timeout' } } };
+  };
+  return held;
+}
+
 describe('a stale read of a resource that has been deleted', () => {
   it('does not make a subnet adopted when it follows a 404', async () => {
     const world = await running([vnet(), subnet('a', '10.1.0.0/24')]);
@@ -36,6 +48,34 @@ describe('a stale read of a resource that has been deleted', () => {
     await world.delete('NetworkSecurityGroup/nsg');
     expect(live(world, NSG_ID)).toBeUndefined();
   });
+});
+
+it('makes a resource again whose deletion is called off too late, though a stale read still shows it', async () => {
+  const world = await running([ours()]);
+  const before = live(world, NSG_ID);
+  await world.call((service) => service.delete([named('NetworkSecurityGroup/nsg')], TESTER));
+  await world.stage.run(MINUTE, () => world.writes().at(-1)?.method === 'DELETE');
+  staleReads(world, NSG_ID, [before, before]);
+  const request = await world.apply(ours());
+  expect([request.status, world.arm.has(NSG_ID)]).toEqual(['Succeeded', true]);
+});
+
+it("does not take what an earlier write brings back, by landing late, for Azure's own value", async () => {
+  const tagged = (version: string) => group('rg', { tags: { version } });
+  const world = new World({ events: false });
+  await world.apply(tagged('1'));
+  const held = holdNextWrite(world);
+  await world.apply(tagged('2'));
+  const second = live(world, GROUP_ID);
+  await world.submit(tagged('3'));
+  staleReads(world, GROUP_ID, [second, second]);
+  await world.pass(10 * SECOND);
+  await held.land!();
+  await world.pass(5 * MINUTE);
+  expect([(await world.status('ResourceGroup/rg')).phase, live(world, GROUP_ID).tags]).toEqual([
+    'Ready',
+    { version: '3' },
+  ]);
 });
 
 it('gives up a resource that someone has replaced, once reads agree for long enough', async () => {
@@ -73,18 +113,6 @@ describe("while a resource may be someone else's", () => {
 });
 
 describe('a creation that timed out, and lands at last', () => {
-  /** The next PUT gets no answer, and reaches Azure only when `land` is called. */
-  function holdNextWrite(world: World) {
-    const held = { land: undefined as (() => Promise<unknown>) | undefined };
-    const pass = world.intercept;
-    world.intercept = async (call) => {
-      if (held.land || call.method !== 'send' || call.args[0].method !== 'PUT') return pass(call);
-      held.land = call.proceed;
-      return { status: 0, headers: {}, body: { error: { code: 'Timeout' } } };
-    };
-    return held;
-  }
-
   it('leaves nothing behind, though a second worked and its deletion was asked for', async () => {
     const world = await running([]);
     const held = holdNextWrite(world);

@@ -174,8 +174,11 @@ function* whileUnverified(draft: Draft, live: JsonObject | undefined): Rule {
     progress.write = { is: 'verifying', written: { ...written, staleReads } };
     return again(staleReads * SECOND_MS);
   }
-  // With no ETag to detect a stale read, wait for replicas to catch up before taking a difference as Azure's own value.
-  if (live && progress.suspects?.length && !etagOf(live) && lagMs(draft) > 0) return again(lagMs(draft));
+  // With no ETag, a difference may be a stale read's, or come from an earlier write of ours that lands late. So wait
+  // before taking it as Azure's own value, and after a late write's deadline try once more.
+  const waitMs = live && progress.suspects?.length && !etagOf(live) ? Math.max(lagMs(draft), lateWriteMs(draft)) : 0;
+  if (waitMs > 0 && lateWriteMs(draft) > 0) progress.suspects = undefined;
+  if (waitMs > 0) return again(waitMs);
   if (!hasFailed(provisioningStateOf(live))) return undefined;
   revokeSuccess(draft, written);
   return yield* writeFailed(draft, PROVISIONING_FAILED);

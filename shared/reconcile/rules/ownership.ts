@@ -96,10 +96,15 @@ export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | un
   return at > dueBy ? confirming(message, at - now) : undefined;
 }
 
-/** An object that is declared again straight after its deletion must not adopt what a stale read still shows. */
+/**
+ * An object that is declared again once Azure has deleted its resource must not trust a stale read that still shows it.
+ * The object may have become a tombstone in between, which has no record of a life.
+ */
 export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | undefined): Rest | undefined {
+  const { write } = draft.progress;
+  const isDeleted = !lifeOf(draft.row) || (write.is === 'verifying' && write.written.purpose === 'delete');
   const message = 'Azure still shows it, though it has just been deleted. Looking again, since a read can be stale.';
-  return live && !lifeOf(draft.row) ? confirming(message, lagMs(draft)) : undefined;
+  return live && isDeleted ? confirming(message, lagMs(draft)) : undefined;
 }
 
 /** A read can show a resource for a while after its deletion, and an update with no ETag would create it again. */
