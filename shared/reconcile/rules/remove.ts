@@ -199,11 +199,13 @@ function* whileParentGoes(draft: Draft, id: string): Rule {
     draft,
     progress.holds.filter((held) => isWithin(id, held) || cited.some((text) => isWithin(text, held))),
   );
-  // Wake the parent, which may be waiting for this child, unless the same request deleted both.
+  // Wake the parent, which may be waiting for this child. If one request deleted both, that is so only if the parent's
+  // step read the child before the request had reached its row.
+  const mayHaveReadEarly = parent.lease !== undefined || ['InUse', 'NotEmpty'].includes(parent.progress.state.reason);
   const shouldWake =
     progress.revision === row.revision
       ? progress.state.reason !== 'WaitingForParent'
-      : parent.revision !== row.revision;
+      : parent.revision !== row.revision || mayHaveReadEarly;
   if (shouldWake) post(draft, { wake: [parent.key] });
   return waiting([parent.key], 'WaitingForParent', `It goes with ${namesFor(row, [parent.key])}.`);
 }
