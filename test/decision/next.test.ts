@@ -264,6 +264,12 @@ describe('ownership after a read', () => {
       { answers: { read: MISSING } },
       { is: 'creating', origin: 'created' },
     ],
+    [
+      'a second one remembers the body that Azure accepted, and that has not shown yet',
+      { ...noIdentity, since: NOW, existed: false },
+      { progress: { exists: false, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
+      { is: 'creating', sent: [{ tags: { version: 'first' } }, wantedOf(MANIFEST)] },
+    ],
     ['what looks as we sent it is ours', creating, { answers: { read: found() } }, { is: 'known', origin: 'created' }],
     ['what does not is adopted', creating, { answers: { read: DRIFTED } }, { origin: 'adopted' }],
     [

@@ -1,7 +1,7 @@
 // A call that is held up until others have done the work.
 import { describe, expect, it } from 'vitest';
-import { applyOk, running } from '../day-two/support.ts';
-import { byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
+import { applyOk, NSG_ID, rule, running } from '../day-two/support.ts';
+import { byName, group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
 import { HOUR, MINUTE, named, SECOND, TESTER, textOf, type World } from '../support/world.ts';
 
@@ -94,4 +94,39 @@ it('wakes what waits for a name, if its object went while the request that decla
   release();
   await world.pass(MINUTE);
   expect((await world.status('NetworkSecurityGroup/nsg')).phase).toBe('Ready');
+});
+
+it("deletes a parent whose step read its child before their request had reached the child's row", async () => {
+  const world = await running([nsg(), rule('web', 100)]);
+  const deletion = ['NetworkSecurityGroup/nsg', 'NetworkSecurityGroupsSecurityRule/web'].map(named);
+  // A transaction that meets a conflict writes nothing, and its rows are then written one by one.
+  world.intercept = async (call) => {
+    if (call.method === 'putAll' && tableOf(call) === 'objects') return 0;
+    if (call.method === 'put' && call.args[0].key.endsWith('/web') && !world.store.rows('objects').some(isInUse)) {
+      world.queue.wake([{ key: 'default/network.azure.com/NetworkSecurityGroup/nsg' }]);
+      await world.stage.sleep(SECOND);
+    }
+    return call.proceed();
+  };
+  const isInUse = ({ value }) => value.progress.state.reason === 'InUse';
+  const request = await world.call((service) => service.delete(deletion, TESTER));
+  expect(world.store.rows('objects').some(isInUse)).toBe(true);
+  expect([(await world.outcome(request)).status, world.arm.has(NSG_ID)]).toEqual(['Succeeded', false]);
+});
+
+it('owns what a step created after its lease had ended, though someone had replaced the group', async () => {
+  const world = await running([], { sweep: true, faulty: true });
+  const release = holdUp(world, (call) => call.method === 'send' && call.args[0].method === 'PUT');
+  await world.submit(nsg('nsg', { tags: { team: 'shop' } }));
+  await world.pass(SECOND);
+  world.arm.remove(GROUP_ID, { caller: 'someone-else' });
+  world.arm.put(GROUP_ID, { location: 'westeurope' }, { caller: 'someone-else' });
+  // The step that takes over cannot read, and so does not send a creation of its own.
+  const outage = world.arm.inject({ kind: 'error', method: 'GET', id: NSG_ID, status: 500 });
+  await world.stage.run(5 * MINUTE, () => outage.hits > 0);
+  release();
+  await world.pass(10 * SECOND);
+  outage.remove();
+  await world.pass(10 * MINUTE);
+  expect(await world.status('NetworkSecurityGroup/nsg')).toMatchObject({ phase: 'Ready', origin: 'created' });
 });

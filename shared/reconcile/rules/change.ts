@@ -61,7 +61,9 @@ export function* create(draft: Draft, located: Located): Asking<Action> {
   const write: Write = { method: 'PUT', id, body: yield* finishBody(id, body), paths: [WHOLE], isNew: true };
 
   const before = lifeOf(row);
-  const earlier = before?.is === 'creating' ? before.sent : [];
+  // A resource that is still `known` has not shown yet, so what appears may come from the write that Azure accepted.
+  const accepted = before?.is === 'known' && progress.sent ? [progress.sent] : [];
+  const earlier = before?.is === 'creating' ? before.sent : accepted;
   const sent = [...earlier.filter((each) => canonical(each) !== canonical(wanted)), wanted].slice(
     -MOST_UNANSWERED_CREATIONS,
   );
