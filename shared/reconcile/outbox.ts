@@ -54,7 +54,7 @@ export async function flushOutbox(
     }
   };
 
-  // A save fails if the lease is lost. The one before the edges' removal also stores the outbox.
+  // Each save confirms that the lease is still held. The first also stores the outbox, before any of it is done.
   if (unlink.length > 0) await state.removeEdges(store, { from: key, targets: unlink }, () => lease.save());
   if (lease.progress.outbox !== lease.stored.value.progress.outbox) await lease.save();
   if (unclaim) await state.unclaim(store, { id: unclaim, key }, () => lease.save().then(() => true));

@@ -112,10 +112,13 @@ export async function claimAll(store: Store, wanted: readonly Claim[], snapshot:
  * that. So a step that has been overtaken cannot remove a claim that a later step relies on.
  */
 export async function unclaim(store: Store, { id, key }: Claim, isStillUnused: () => Promise<boolean>): Promise<void> {
-  const current = await read<ClaimRow>(store, addressOf(id));
-  if (current?.value.key !== key) return;
-  const marked = await store.put(addressOf(id), { ...current.value, contested: true }, current.etag);
-  if (marked && (await isStillUnused())) await store.remove(addressOf(id), marked);
+  for (let attempt = 0; ; attempt++) {
+    giveUpAfterTooMany(attempt, addressOf(id));
+    const current = await read<ClaimRow>(store, addressOf(id));
+    if (current?.value.key !== key) return;
+    const marked = await store.put(addressOf(id), { ...current.value, contested: true }, current.etag);
+    if (marked && (!(await isStillUnused()) || (await store.remove(addressOf(id), marked)))) return;
+  }
 }
 
 export async function hasClaimsInside(store: Store, id: string): Promise<boolean> {
