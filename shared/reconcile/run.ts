@@ -26,7 +26,11 @@ export async function runStep(engine: Engine, key: ObjectKey, deliveredAt = 0): 
   } catch (error) {
     run.errors.push(error);
   }
-  if (run.errors.length === 0) return;
+  if (run.errors.length === 0) {
+    // The write's event may be dropped only now that its answer is stored.
+    if (run.answered) engine.ownWrites.set(run.answered, true);
+    return;
+  }
   // Delivering this message again would reach only the leader.
   if (run.wakeupsOnFailure.length > 0) await engine.ports.queue.wake(run.wakeupsOnFailure);
   const failure = run.errors.find((error) => !(error instanceof state.LeaseLost));

@@ -25,6 +25,8 @@ export interface Run extends Engine {
   holders: Map<string, Promise<ObjectKey>>;
   /** Messages to send only if the run fails, for the objects that relied on it for their step. */
   wakeupsOnFailure: Wakeup[];
+  /** The correlation id of the run's write, if its answer was clear and no step needs its event. */
+  answered?: string;
   errors: unknown[];
 }
 

@@ -68,10 +68,8 @@ async function send(run: Run, steps: readonly Sending[], combined?: CombinedWrit
   const code = isSuccess(response) ? undefined : failureOf(response, id).code;
   const call = { method: request.method, status: String(response.status), armId: id, code };
   run.ports.telemetry.log('info', 'arm.write', { ...fields, ...call, objects: combined && going.length });
-  // A step whose lease has run out may never store the answer, and the event then stands in for it.
-  const isAnswered = ({ lease }: Step): boolean => lease.progress.write.is !== 'sent' && lease.leftMs() > 0;
-  const awaitsEcho = (step: Step): boolean => !isAnswered(step) || state.awaitsEcho(rowOf(step));
-  if (!going.some(awaitsEcho)) run.ownWrites.set(String(fields.correlationId).toLowerCase(), true);
+  const awaitsEcho = (step: Step): boolean => step.lease.progress.write.is === 'sent' || state.awaitsEcho(rowOf(step));
+  if (!going.some(awaitsEcho)) run.answered = String(fields.correlationId).toLowerCase();
 }
 
 function notePart({ lease }: Step, { writers }: CombinedWrite): void {

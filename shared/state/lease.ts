@@ -131,12 +131,9 @@ export class Lease {
     return true;
   }
 
-  leftMs(): number {
-    return (this.stored.value.lease?.until ?? 0) - this.#ports.clock.now();
-  }
-
   async renewIfOld(): Promise<void> {
-    if (this.leftMs() < this.#ports.timing.leaseMs / 2) await this.save();
+    const leftMs = (this.stored.value.lease?.until ?? 0) - this.#ports.clock.now();
+    if (leftMs < this.#ports.timing.leaseMs / 2) await this.save();
   }
 
   /** Releases the lease, and returns when the row is next due: at `due`, or sooner if it was enqueued meanwhile. */
