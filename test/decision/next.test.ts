@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { rule } from '../day-two/support.ts';
 import { address, annotated, GROUP_ID, networkId, nsg } from '../support/manifests.ts';
 import {
   answered,
@@ -182,6 +183,22 @@ describe('a child that is not in Azure, and whose parent is failing', () => {
   });
 });
 
+it.each([
+  ['names it', { waitingFor: ['default/network.azure.com/NetworkSecurityGroupsSecurityRule/web'] }, undefined, 1, 1],
+  ['is in its first step', {}, { until: NOW }, 0, 1],
+  ['waits for another', { waitingFor: ['default/x/Other/o'] }, { until: NOW }, 1, 0],
+])('a child that goes with a parent that %s wakes it only if needed', (_, state, lease, revision, wakes) => {
+  const parent = other({ ...DELETING, revision: 1, lease, progress: { ...settled(), armId: NSG.id, revision, state } });
+  const { progress, action } = decide({
+    manifest: inDefault(rule('web', 100)),
+    id: `${NSG.id}/securityRules/web`,
+    row: DELETING,
+    progress: settled(),
+    answers: { claimant: parent },
+  });
+  expect([action.state.reason, progress.outbox?.wake?.length ?? 0]).toEqual(['WaitingForParent', wakes]);
+});
+
 describe('the next action for an object that is being removed', () => {
   const rule = { id: `${NSG.id}/securityRules/theirs`, name: 'theirs' };
   const withRule = { ...NSG, done: LOCKED, answers: { read: found({ securityRules: [rule] }, { id: NSG.id }) } };
@@ -269,6 +286,21 @@ describe('ownership after a read', () => {
       { ...noIdentity, since: NOW, existed: false },
       { progress: { exists: false, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
       { is: 'creating', sent: [{ tags: { version: 'first' } }, wantedOf(MANIFEST)] },
+    ],
+    [
+      'but not if it has an identity to be known by',
+      { ...OURS, since: NOW, existed: false },
+      { progress: { exists: false, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
+      { is: 'creating', sent: [wantedOf(MANIFEST)] },
+    ],
+    [
+      'what is there after a deletion that Azure attested is adopted, if it shows no identity',
+      { ...noIdentity, recheckAt: NOW },
+      {
+        progress: { write: { is: 'verifying', written: { ...operation('delete'), attested: true } } },
+        answers: { read: plain },
+      },
+      { origin: 'adopted' },
     ],
     ['what looks as we sent it is ours', creating, { answers: { read: found() } }, { is: 'known', origin: 'created' }],
     ['what does not is adopted', creating, { answers: { read: DRIFTED } }, { origin: 'adopted' }],

@@ -36,6 +36,7 @@ import {
   isReplaced,
   lagMs,
   lateWriteMs,
+  seeAttestedDeletion,
   seeFound,
   seeMissing,
   whileOwnDeletionMayNotShow,
@@ -175,10 +176,13 @@ function* whileUnverified(draft: Draft, live: JsonObject | undefined): Rule {
     return again(staleReads * SECOND_MS);
   }
   // With no ETag, a difference may be a stale read's, or come from an earlier write of ours that lands late. So wait
-  // before taking it as Azure's own value, and after a late write's deadline try once more.
-  const waitMs = live && progress.suspects?.length && !etagOf(live) ? Math.max(lagMs(draft), lateWriteMs(draft)) : 0;
-  if (waitMs > 0 && lateWriteMs(draft) > 0) progress.suspects = undefined;
-  if (waitMs > 0) return again(waitMs);
+  // before taking it as Azure's own value.
+  if (live && progress.suspects?.length && !etagOf(live)) {
+    const waitMs = Math.max(lagMs(draft), lateWriteMs(draft));
+    if (waitMs > 0) return again(waitMs);
+    // The earlier write may have landed after this one. Without suspects, a difference is written again.
+    if ((progress.lateWriteDeadline ?? 0) > (progress.writtenAt ?? 0)) progress.suspects = undefined;
+  }
   if (!hasFailed(provisioningStateOf(live))) return undefined;
   revokeSuccess(draft, written);
   return yield* writeFailed(draft, PROVISIONING_FAILED);
@@ -188,6 +192,7 @@ function* whileUnverified(draft: Draft, live: JsonObject | undefined): Rule {
 function* observe(draft: Draft, located: Located, live: JsonObject | undefined): Rule {
   const { progress, row } = draft;
   const isManaged = !isReadOnly(row.manifest);
+  seeAttestedDeletion(draft);
   const replaced = live !== undefined && isReplaced(row, located, live);
   const wait = yield* gates(
     when(() => whileOwnDeletionMayNotShow(draft, live)),

@@ -23,8 +23,9 @@ import { whileCitedAreAbsent, whileUnmet } from './dependencies.ts';
 import { inputOf, noteOf, overlaps, WHOLE, type Subject } from './differences.ts';
 import { gates, when, type Action, type Asking, type Draft, type Rule } from './draft.ts';
 import { addedChildren, withEssentialChildren } from './essential.ts';
+import { wasDeletedSince } from './members.ts';
 import { whileUnanswered } from './operation.ts';
-import { afterDeletions, whileDeletionMayNotShow, whileParentIsReplaced } from './ownership.ts';
+import { afterDeletions, lagMs, whileDeletionMayNotShow, whileParentIsReplaced } from './ownership.ts';
 import { send, type Order } from './send.ts';
 import { driftEntry } from './settle.ts';
 import { namesOf, pathsOf, stalled } from './status.ts';
@@ -53,16 +54,20 @@ export function* create(draft: Draft, located: Located): Asking<Action> {
   const { id, wanted, ownerIdentity } = whole;
   // A child that is not in Azure cannot be what its parent is failing on, so it waits for the parent after all.
   const needs = whole.needs.map((need): Need => (need.hasFailed ? { ...need, state: 'unready' } : need));
-  // While its write is being verified, it would wake the parent at each step, and so cut short every back-off.
-  if (needs.some(({ hasFailed }) => hasFailed) && progress.write.is === 'verifying') progress.write = IDLE;
+  // `link` wakes a failing parent at each step while a write is `verifying`, which would cut its back-off short. So stop
+  // verifying, unless reads may still show what we have deleted.
+  const last = progress.write.is === 'verifying' ? progress.write.written : undefined;
+  const isVerified = last && (last.purpose !== 'delete' || lagMs(draft) === 0);
+  if (isVerified && needs.some(({ hasFailed }) => hasFailed)) progress.write = IDLE;
   const subject = { ...located, needs, spared: addedChildren(located, whole) };
   const { body, defaults } = withDefaults(id, withoutPast(id, wanted, draft.now));
   const changes = [...creationChanges(id, wanted), ...defaults];
   const write: Write = { method: 'PUT', id, body: yield* finishBody(id, body), paths: [WHOLE], isNew: true };
 
   const before = lifeOf(row);
-  // A resource that is still `known` has not shown yet, so what appears may come from the write that Azure accepted.
-  const accepted = before?.is === 'known' && progress.sent ? [progress.sent] : [];
+  // Missing but still `known`: Azure accepted a creation that no read has shown. With no identity, only content can tell.
+  const mayShow = before?.is === 'known' && !before.identity && !wasDeletedSince(row, id, before.since);
+  const accepted = mayShow && progress.sent ? [progress.sent] : [];
   const earlier = before?.is === 'creating' ? before.sent : accepted;
   const sent = [...earlier.filter((each) => canonical(each) !== canonical(wanted)), wanted].slice(
     -MOST_UNANSWERED_CREATIONS,

@@ -96,9 +96,16 @@ export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | un
   return at > dueBy ? confirming(message, at - now) : undefined;
 }
 
+/** Once Azure's operation has said that our deletion succeeded, whatever has the id is another resource, or a stale read. */
+export function seeAttestedDeletion({ progress }: Draft): void {
+  const { write, ownership } = progress;
+  const isAttested = write.is === 'verifying' && write.written.purpose === 'delete' && write.written.attested;
+  if (isAttested && ownership.is === 'known') progress.ownership = { ...ownership, is: 'lost' };
+}
+
 /**
- * An object that is declared again once Azure has deleted its resource must not trust a stale read that still shows it.
- * The object may have become a tombstone in between, which has no record of a life.
+ * An object that wants a resource which we have just deleted must not trust a stale read that still shows it. The
+ * object may have been a tombstone in between, and then has no record of a life.
  */
 export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | undefined): Rest | undefined {
   const { write } = draft.progress;
@@ -139,8 +146,8 @@ export function* whileParentIsReplaced(draft: Draft, { id, ownerIdentity }: Loca
 }
 
 /**
- * For a creation that has just read its parent anyway. The wait outlasts every earlier read and write of the parent that
- * `whileParentIsReplaced` would trust, so that rule then finds the replacement too.
+ * For a creation that has read its parent anyway. It waits until the cached read that `whileParentIsReplaced` trusts has
+ * expired, so that this rule sees the replacement too, and tells the parent.
  */
 export function whileParentShowsReplaced(ownerIdentity: string | undefined, parent: JsonObject): Rest | undefined {
   const isOther = compareIdentities(ownerIdentity, identityOf(parent)) === 'different';

@@ -33,6 +33,7 @@ import {
   lagMs,
   lateWriteMs,
   PARENT_MAX_AGE_MS,
+  seeAttestedDeletion,
   whileRechecking,
 } from './ownership.ts';
 import { deleteTemporary } from './replace.ts';
@@ -169,8 +170,7 @@ function* verifyDeletion(draft: Draft, id: string): Rule {
     const wait =
       whileBusy(draft, seen.live) ?? confirming('Azure took the deletion, but still shows it. Looking again.', waitMs);
     if (wait) return wait;
-    if (written.attested && progress.ownership.is === 'known')
-      progress.ownership = { ...progress.ownership, is: 'lost' };
+    seeAttestedDeletion(draft);
     if (seen.live && !isSomeoneElses(draft.row, id, seen.live)) {
       revokeSuccess(draft, written);
       const fix = `It is tried again by itself. If it lasts, delete it in the portal, or ${detachInstead(draft)}.`;
@@ -199,9 +199,10 @@ function* whileParentGoes(draft: Draft, id: string): Rule {
     draft,
     progress.holds.filter((held) => isWithin(id, held) || cited.some((text) => isWithin(text, held))),
   );
-  // Wake the parent, which may be waiting for this child. If one request deleted both, that is so only if the parent's
-  // step read the child before the request had reached its row.
-  const mayHaveReadEarly = parent.lease !== undefined || ['InUse', 'NotEmpty'].includes(parent.progress.state.reason);
+  // Wake the parent, which may be waiting for this child. If one request deleted both, the parent waits only if it read
+  // the child before the request reached the child's row: it then names the child, or its first step is still running.
+  const isInFirstStep = parent.lease !== undefined && parent.progress.revision !== parent.revision;
+  const mayHaveReadEarly = isInFirstStep || parent.progress.state.waitingFor?.includes(row.key);
   const shouldWake =
     progress.revision === row.revision
       ? progress.state.reason !== 'WaitingForParent'
