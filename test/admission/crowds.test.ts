@@ -62,6 +62,27 @@ describe('clients at once', () => {
     expect(sent).toBeLessThanOrEqual(2);
   });
 
+  test('a request that waits in line keeps pausing between polls when its clock is set back', async () => {
+    const world = busyWorld();
+    const [slow, waiting] = world.workers;
+    let calls = 0;
+    world.intercept = async (call) => {
+      if (call.worker === waiting) calls++;
+      if (call.worker === slow && call.method === 'putAll') await world.stage.sleep(5 * SECOND);
+      return call.proceed();
+    };
+    const first = send(world, configMap('first'), 'default', slow);
+    await world.pass(SECOND / 2);
+    const second = send(world, configMap('second'), 'default', waiting);
+    await world.pass(SECOND / 2);
+    const pauses = vi.spyOn(world.stage, 'sleep');
+    [waiting.skewMs, calls] = [-20 * SECOND, 0];
+    await world.pass(SECOND);
+    expect(calls).toBeGreaterThan(0);
+    expect(Math.min(...pauses.mock.calls.map(([ms]) => ms))).toBeGreaterThan(0);
+    await world.stage.drive(Promise.all([first, second]));
+  });
+
   test('of two namespaces that declare one resource, one manages it, however late the claim of the other lands', async () => {
     const world = busyWorld();
     world.arm.seed([{ id: GROUP_ID, location: 'westeurope' }]);

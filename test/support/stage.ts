@@ -3,6 +3,9 @@ import { ManualClock } from './memory.ts';
 
 const settleMicrotasks = () => new Promise((resolve) => setImmediate(resolve));
 
+/** So that a loop which never waits fails its test or seed, instead of hanging it. */
+const MOST_ROUNDS_AT_ONE_TIME = 100_000;
+
 export interface Actor {
   /** Starts whatever is due. True if it started anything. */
   act(): boolean;
@@ -40,7 +43,8 @@ export class Stage {
   /** Lets time pass until `done`, or for `ms`. Answers whether `done` came true. */
   async run(ms: number, done: () => boolean = () => false): Promise<boolean> {
     const end = this.clock.now() + ms;
-    for (;;) {
+    for (let rounds = 0; ; rounds++) {
+      if (rounds > MOST_ROUNDS_AT_ONE_TIME) throw new Error('Something keeps running without letting time pass.');
       await settleMicrotasks();
       if (done()) return true;
       this.heard = false;
@@ -53,6 +57,7 @@ export class Stage {
       for (const actor of this.actors) started = actor.act() || started;
       if (started) continue;
       if (this.clock.now() >= end) return false;
+      rounds = 0;
       const times = [end, this.timers.at(-1)?.at, this.arm.nextDueAt(), ...this.actors.map((actor) => actor.nextAt())];
       this.clock.set(Math.max(this.clock.now() + 1, Math.min(...times.map((time) => time ?? Infinity))));
     }

@@ -73,7 +73,8 @@ async function waitForTurn(ports: Ports, ticket: Ticket, deadline: number): Prom
     if (ahead < before) [before, movedAt] = [ahead, clock.now()];
     waitingIn = waitingIn.filter((_, at) => counts[at]);
     // Poll less often when far back in the queue, or when the queue has not moved for a while.
-    const pauseMs = POLL.leastMs + (ahead - 1) * TURN_MS + (clock.now() - movedAt) / 8;
+    // The clock can be set back, and a negative pause would poll without rest.
+    const pauseMs = POLL.leastMs + (ahead - 1) * TURN_MS + Math.max(0, clock.now() - movedAt) / 8;
     await sleep(Math.round(Math.min(pauseMs, POLL.mostMs)));
   }
 }

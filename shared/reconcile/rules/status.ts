@@ -66,9 +66,10 @@ export function watching(draft: Draft, rest: Rest, capMs: number, pace = 1): Res
   return { ...rest, againInMs: watchDelayMs(pace * timeIn(draft, rest.state?.reason), capMs) };
 }
 
-/** How long the object has given this reason, at this generation. */
+/** How long the object has given this reason, at this generation. `since` can be by a clock that is ahead of ours. */
 export function timeIn({ progress, row, now }: Draft, reason: string | undefined): number {
-  return progress.state.reason === reason && progress.generation === row.generation ? now - progress.since : 0;
+  const isSame = progress.state.reason === reason && progress.generation === row.generation;
+  return isSame ? Math.max(0, now - progress.since) : 0;
 }
 
 export function enter(draft: Draft, state: State): void {
