@@ -68,12 +68,20 @@ async function namesLock(store: Store, key: ObjectKey, scope: string): Promise<b
   return row !== undefined && linksOf(row.progress).locks.includes(scope);
 }
 
-/** Releases the lock or stops waiting for it, and enqueues the next waiter if the lock is free. */
-export async function unlock(ports: Ports, scope: string, key: ObjectKey): Promise<void> {
+/**
+ * Releases the lock or stops waiting for it, and enqueues the next waiter if the lock is free. `confirmLease` throws if
+ * the caller has lost its lease, since the next step may have taken the lock again.
+ */
+export async function unlock(
+  ports: Ports,
+  { scope, key }: { scope: string; key: ObjectKey },
+  confirmLease: () => Promise<void>,
+): Promise<void> {
   const { store } = ports;
   await store.remove(placeInLine(scope, key));
   const holder = await read<Member>(store, holderAddress(scope));
   if (holder && holder.value.key !== key) return;
+  await confirmLease();
   if (holder) await store.remove(holderAddress(scope), holder.etag);
   for (;;) {
     const [next] = await store.list<Member>('control', holderAddress(scope).partition, { prefix: IN_LINE, limit: 1 });

@@ -78,12 +78,19 @@ export async function publish(
 }
 
 /** Removes an exported value, unless another object has taken the entry over. */
-export async function withdrawOutput(store: Store, entry: string, key: ObjectKey): Promise<void> {
+/** `confirmLease` throws if the caller has lost its lease, since the next step may have exported the value again. */
+export async function withdrawOutput(
+  store: Store,
+  { entry, key }: { entry: string; key: ObjectKey },
+  confirmLease: () => Promise<void>,
+): Promise<void> {
   const stored = await read<StoredOutput>(store, outputAddress(entry));
   if (!stored) return;
   const { producer } = stored.value;
   const isOurs = producer === key || (await readRow(store, producer))?.movedTo === key;
-  if (isOurs) await store.remove(outputAddress(entry), stored.etag);
+  if (!isOurs) return;
+  await confirmLease();
+  await store.remove(outputAddress(entry), stored.etag);
 }
 
 export async function listOutputs(store: Store, namespace: string, holder?: ObjectKey): Promise<Output[]> {

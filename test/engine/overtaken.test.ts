@@ -1,7 +1,7 @@
 // A call that is held up until others have done the work.
 import { describe, expect, it } from 'vitest';
 import { applyOk, NSG_ID, rule, running } from '../day-two/support.ts';
-import { byName, group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
+import { address, byName, group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
 import { HOUR, MINUTE, named, SECOND, TESTER, textOf, type World } from '../support/world.ts';
 
@@ -48,9 +48,9 @@ function holdUp(world: World, matches: (call: PortCall) => boolean) {
 }
 
 /** How many such links there are after each call, once the step that was held up goes on. */
-async function countsAfter(world: World, release: () => void, isLink: (address: any) => boolean) {
+async function countsAfter(world: World, release: () => void, isLink: (address: any) => boolean, table = 'links') {
   const counts = new Set<number>();
-  world.intercept = (call) => call.proceed().finally(() => counts.add(world.store.rows('links').filter(isLink).length));
+  world.intercept = (call) => call.proceed().finally(() => counts.add(world.store.rows(table).filter(isLink).length));
   release();
   await world.pass(SECOND);
   return [...counts];
@@ -67,6 +67,30 @@ describe.each(['get', 'remove'])('a step that loses its lease during a %s', (met
     await world.pass(3 * MINUTE);
     await applyOk(world, guarded);
     expect(await countsAfter(world, release, isEdge)).toEqual([1]);
+  });
+
+  it('does not release a lock that is held again', async () => {
+    const world = await running([vnet()], { sweep: true, faulty: true, arm: { operationMs: 20 * SECOND } });
+    const isLock = ({ key }) => key === 'holder';
+    const release = holdUp(world, (call) => call.method === method && isLock(call.args[0]));
+    await world.submit(subnet('a', '10.1.0.0/24'));
+    await world.pass(5 * MINUTE);
+    await world.submit(subnet('a', '10.1.2.0/24'));
+    await world.pass(SECOND);
+    expect(await countsAfter(world, release, isLock, 'control')).toEqual([1]);
+  });
+
+  it('does not withdraw a value that is exported again', async () => {
+    const exporting = address('ip', {
+      operatorSpec: { configMapExpressions: [{ name: 'out', key: 'id', value: 'self.status.id' }] },
+    });
+    const world = await running([exporting], { sweep: true, faulty: true });
+    const isValue = ({ partition }) => partition?.startsWith('outputs:');
+    const release = holdUp(world, (call) => call.method === method && isValue(call.args[0]));
+    await world.submit(address('ip'));
+    await world.pass(3 * MINUTE);
+    await applyOk(world, exporting);
+    expect(await countsAfter(world, release, isValue, 'control')).toEqual([1]);
   });
 
   it("does not remove a tombstone's claim, if the object has been declared again", async () => {
