@@ -21,7 +21,9 @@ export async function runStep(engine: Engine, key: ObjectKey, deliveredAt = 0): 
     const due = await answer(gatheringUntil(lease.row, engine.ports.clock.now()), run.lookups.answers);
     if (due !== undefined) return await release(leader, { due, getsMessage: true });
     await decideAll(run, leader);
-    await writeToAzure(run);
+    // If adding siblings fails, the steps that have already decided can still write.
+    const absent = await inviteSiblings(run).catch((error: unknown) => void run.errors.push(error));
+    await writeToAzure(run, absent ?? []);
     await finish(run, leader);
   } catch (error) {
     run.errors.push(error);
@@ -48,27 +50,27 @@ async function decideAll(run: Run, leader: Step): Promise<void> {
   await each([leader], advance);
   if (followers.length > 0 && !parentAt(leader.lease.progress.armId ?? '', '')) await showToChildren(run, leader);
   await each(followers, advance);
-
-  // If adding siblings fails, the steps that have already decided can still write.
-  await inviteSiblings(run).catch((error: unknown) => run.errors.push(error));
 }
 
 /**
  * Adds siblings that can join the write: those queued for the parent's lock, and those that hold a priority, range or
- * prefix that the write needs.
+ * prefix that the write needs. Returns those in the queue that could not join.
  */
-async function inviteSiblings(run: Run): Promise<void> {
+async function inviteSiblings(run: Run): Promise<ObjectRow[]> {
   const [first] = writersIn(run.steps.values());
   const parent = first && parentAt(first.send.write.id, templateOf(first.row.manifest).apiVersion);
-  if (!first?.send.write.body || !parent) return;
+  if (!first?.send.write.body || !parent) return [];
   const queued = [...run.steps.values()].filter(({ done }) => done.locks?.inLineFor !== undefined);
   await each(queued, askForLocksAgain);
-  await each(await join(run, await inLineWith(run, first.row, parent)), advance);
+  const inLine = await inLineWith(run, first.row, parent);
+  const keys = inLine.map(({ key }) => key);
+  await each(await join(run, keys), advance);
   for (let added = [...run.steps.values()]; added.length > 0;) {
     const writers = writersIn(run.steps.values());
     added = await join(run, await answer(occupantsOf(parent, writersIn(added), writers), run.lookups.answers));
     await each(added, advance);
   }
+  return inLine.filter(({ key }) => !run.steps.has(key));
 }
 
 /** The lock may have been released after this step queued for it, and then taken by the run's writer. */
@@ -135,7 +137,7 @@ async function showToChildren(run: Run, parent: Step): Promise<void> {
   run.lookups.forget('table');
 }
 
-async function inLineWith(run: Run, own: ObjectRow, parent: Parent): Promise<ObjectKey[]> {
+async function inLineWith(run: Run, own: ObjectRow, parent: Parent): Promise<ObjectRow[]> {
   const { store } = run.ports;
   if (partOf(own) === own.key) return [];
   // Locks are taken in order, so a sibling may still be queued for another of the writer's, such as a cited NSG's.
@@ -146,5 +148,5 @@ async function inLineWith(run: Run, own: ObjectRow, parent: Parent): Promise<Obj
   const rows = await mapAll(keys, (key) => state.readObject(snapshot, key));
   const going = rows.filter((stored) => stored !== undefined).filter(({ value }) => canShareWrite(own, parent, value));
   for (const stored of going) run.cachedRows.set(stored.value.key, stored);
-  return going.map(({ value }) => value.key);
+  return going.map(({ value }) => value);
 }

@@ -21,14 +21,17 @@ export function writersIn(steps: Iterable<Step>): Writer[] {
     .map(({ lease, action }) => ({ row: { ...lease.row, progress: action.otherwise }, send: action }));
 }
 
-/** Every step ends with a `rest` action. A step whose write could not be sent in this run is requeued. */
-export async function writeToAzure(run: Run): Promise<void> {
+/**
+ * Every step ends with a `rest` action. A step whose write could not be sent in this run is requeued. `absent`: siblings
+ * that could share the write, and are not in the run.
+ */
+export async function writeToAzure(run: Run, absent: readonly state.ObjectRow[]): Promise<void> {
   const sending = (): Sending[] => [...run.steps.values()].filter(isSending);
   const [first] = sending();
   const writers = writersIn(sending());
   if (!first || !writers[0]) return;
   const draft = draftOf({ ...situationOf(first), row: writers[0].row });
-  const combined = await answer(combine(draft, writers), run.lookups.answers).catch((error: unknown) => {
+  const combined = await answer(combine(draft, writers, absent), run.lookups.answers).catch((error: unknown) => {
     run.errors.push(error);
     return undefined;
   });

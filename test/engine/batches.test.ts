@@ -1,5 +1,6 @@
 // How a new or adopted parent and its members keep together, and keep their turn.
 import { describe, expect, it } from 'vitest';
+import { ALWAYS, enqueue } from '../../shared/state/index.ts';
 import { sent } from '../admission/support.ts';
 import { NSG_ID, rule, running, VNET_ID } from '../day-two/support.ts';
 import { address, annotated, byId, byName, group, nsg, subnet, vnet } from '../support/manifests.ts';
@@ -164,6 +165,26 @@ describe('subnets that come to cite an NSG', () => {
     await world.submit(rule('web', 101));
     await world.pass(SECOND);
     await world.apply(subnets(cited, cited));
+    expect(sent(world, since)).toEqual(['PUT web', 'PUT vnet']);
+  });
+
+  it('share a write though each is woken by itself as the lock is released', async () => {
+    const world = new World(SLOW);
+    await world.apply([...base, ...subnets()]);
+    const since = world.arm.log.length;
+    await world.submit(rule('web', 101));
+    await world.pass(SECOND);
+    const request = await world.submit(subnets(cited, cited));
+    await world.pass(SECOND);
+    const keys = ['a', 'b'].map((name) => `default/network.azure.com/VirtualNetworksSubnet/${name}`);
+    world.intercept = async (call) => {
+      const result = await call.proceed();
+      if (call.method === 'remove' && call.args[0].key === 'holder') await enqueue(world.ports, keys.splice(0), ALWAYS);
+      // The step that misses the lock is still running when the other looks for siblings.
+      if (call.method === 'put' && call.args[0].key === 'holder') await world.stage.sleep(result ? 10 : 100);
+      return result;
+    };
+    await world.outcome(request);
     expect(sent(world, since)).toEqual(['PUT web', 'PUT vnet']);
   });
 

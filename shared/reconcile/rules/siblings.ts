@@ -8,18 +8,26 @@ import { childIn, compare, siblingsIn, withChildWrites, type Write } from '../..
 import { templateOf } from '../../mapping/template.ts';
 import { armIdOf, inScopes, keyOf, parseKey, sameActor, sameId, SECOND_MS } from '../../model/index.ts';
 import type { ArmRequest, ArmResponse, JsonObject, ObjectKey, Scopes } from '../../model/index.ts';
-import { isGone, isReadOnly, isReady, operationOf, type ObjectRow } from '../../state/object.ts';
+import {
+  isGone,
+  isReadOnly,
+  isReady,
+  operationOf,
+  WAITING_FOR_NEIGHBOURS,
+  type ObjectRow,
+} from '../../state/object.ts';
 import { all, ask, rowsAt, type Asking, type Draft, type Rest, type Send } from './draft.ts';
 import { parentIdOf } from './members.ts';
 import { amendLife, whileParentShowsReplaced } from './ownership.ts';
 import { requestFor } from './send.ts';
 import { halves, partOf } from './split.ts';
-import { again, waiting } from './status.ts';
+import { again, namesOf, timeIn, waiting } from './status.ts';
 import { blockersAmong } from './other-namespaces.ts';
 import { whileCarriedAreBusy } from './turns.ts';
 
 const AWAITED_AT_ONCE = 8;
 const GATHERING_LOOK_MS = 250;
+const LONGEST_LEASE_WAIT_MS = 2 * SECOND_MS;
 /** Waits that no object of the request is working to end. */
 const STUCK = ['NotDeclared', 'InUse', 'WaitingForAzure'];
 
@@ -130,9 +138,28 @@ export function canShareWrite(own: ObjectRow, parent: Parent, other: ObjectRow):
 
 /** Whether the plan of the request that both are applying gives them separate writes. */
 function isPlannedApart(a: ObjectRow, b: ObjectRow): boolean {
-  const isApplying = ({ progress, revision }: ObjectRow): boolean => progress.readyRevision !== revision;
-  const [own, theirs] = [a, b].map((row) => (isApplying(row) ? (row.leader ?? (row.batch && row.key)) : undefined));
+  const [own, theirs] = [leaderOf(a), leaderOf(b)];
   return a.requestId === b.requestId && own !== undefined && theirs !== undefined && own !== theirs;
+}
+
+/** The leader of the batch that the object is in, until it has applied that request. */
+function leaderOf({ key, leader, batch, progress, revision }: ObjectRow): ObjectKey | undefined {
+  return progress.readyRevision === revision ? undefined : (leader ?? (batch && key));
+}
+
+/**
+ * A short wait, if the plan puts a sibling in this write that is in line for the lock and could not join the run. Another
+ * step has its lease, and will end on finding the lock taken.
+ */
+function whileBatchIsLeased(draft: Draft, absent: readonly ObjectRow[]): Rest | undefined {
+  const { row } = draft;
+  const leader = leaderOf(row);
+  const keys = absent.flatMap((other) =>
+    leader && other.requestId === row.requestId && leaderOf(other) === leader ? other.key : [],
+  );
+  if (keys.length === 0 || timeIn(draft, WAITING_FOR_NEIGHBOURS) >= LONGEST_LEASE_WAIT_MS) return undefined;
+  const { state } = waiting([], WAITING_FOR_NEIGHBOURS, `Waiting for ${namesOf(keys)}, to share one write.`);
+  return { ...again(GATHERING_LOOK_MS, state), keepLocks: true };
 }
 
 /** The objects whose resources hold a priority, range or prefix that the `added` writes take. They may be giving it up. */
@@ -170,9 +197,14 @@ function mayCollide({ row, send: { write, before } }: Writer): boolean {
  * One write for the first of the writers and as many others as can go with it. Undefined: the first goes alone.
  * `draft` is the first's.
  */
-export function* combine(draft: Draft, writers: readonly Writer[]): Asking<CombinedWrite | Rest | undefined> {
+export function* combine(
+  draft: Draft,
+  writers: readonly Writer[],
+  absent: readonly ObjectRow[],
+): Asking<CombinedWrite | Rest | undefined> {
   const [first, ...others] = writers;
-  if (!first || others.length === 0) return undefined;
+  const wait = whileBatchIsLeased(draft, absent);
+  if (wait || !first || others.length === 0) return wait;
   const parent = yield* writableParent(first.row, draft.scopes);
   return parent ? yield* inParent(draft, parent, writers) : inNewParent(draft, first, others);
 }
