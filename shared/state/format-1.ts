@@ -61,7 +61,8 @@ export function decode({ format, litter, progress: stored, ...row }: StoredObjec
   // prettier-ignore
   const {
     origin, ownedSince, identity, ownerIdentity, members, madeInline, existed, existedAt, unsureUntil, unconfirmed, lost,
-    unconfirmedId, operation, unanswered, written, doubtUntil, failures, backoff = 'transient', fight, owed, former, ...same
+    unconfirmedId, formerBodies, deletionUnanswered,
+    operation, unanswered, written, doubtUntil, failures, backoff = 'transient', fight, owed, former, ...same
   } = stored;
   const staleLinks = [litter && { ...litter, clearAt: AT_ONCE }, former].filter((links) => links !== undefined);
   const progress: Progress = {
@@ -77,12 +78,13 @@ export function decode({ format, litter, progress: stored, ...row }: StoredObjec
 }
 
 function decodeOwnership(stored: StoredProgress, proven: () => string[]): Ownership {
-  const { origin, identity, ownerIdentity, existedAt, unconfirmed } = stored;
+  const { origin, identity, ownerIdentity, existedAt, unconfirmed, formerBodies, deletionUnanswered } = stored;
   if (!origin) return { is: 'unknown' };
   const matchedOnce = stored.appliedDigest !== undefined;
   const members = stored.members ?? Object.fromEntries(proven().map((id) => [id, 0]));
   const [since, existed] = [stored.ownedSince ?? 0, stored.existed ?? matchedOnce];
-  const life = { origin, since, identity, ownerIdentity, members, existed, existedAt, recheckAt: stored.unsureUntil };
+  const doubts = { recheckAt: stored.unsureUntil, formerBodies, deletionUnanswered };
+  const life = { origin, since, identity, ownerIdentity, members, existed, existedAt, ...doubts };
   if (unconfirmed) return { ...life, is: 'creating', sent: unconfirmed, correlationId: stored.unconfirmedId };
   return { ...life, is: (stored.lost ?? (stored.exists === false && !stored.sent && matchedOnce)) ? 'lost' : 'known' };
 }

@@ -170,6 +170,13 @@ export interface Life {
    * it is.
    */
   recheckAt?: number;
+  /**
+   * While a resource with no identity is so new that a read may miss it: what we sent before our last update. After such
+   * a read it is known by its content, and an update that got no answer may not have changed that.
+   */
+  formerBodies?: JsonObject[];
+  /** A DELETE got no answer, and the read after it still showed the resource. */
+  deletionUnanswered?: boolean;
 }
 
 export type WriteState =

@@ -258,6 +258,14 @@ describe('the next action for an object that is being removed', () => {
     ['and goes with it', { ...account, row: { deleting: { at: 0, consent: true } } }, 'DELETE'],
     ['a DELETE counts once the resource is missing', { progress: deleted, answers: { read: MISSING } }, 'Gone Deleted'],
     ['and not while Azure shows it', { progress: deleted, answers: { read: found() } }, 'Waiting Confirming'],
+    [
+      'though the last step had a clock that was ahead',
+      {
+        progress: { ...deleted, state: { phase: 'Waiting', reason: 'Confirming' }, generation: 1, since: NOW + 5000 },
+        answers: { read: found() },
+      },
+      'Waiting Confirming',
+    ],
   ])('%s', (_, given, expected) => {
     expect(told(decide({ progress: settled(), ...given, row: { ...DELETING, ...given.row } }))).toBe(expected);
   });
@@ -284,13 +292,13 @@ describe('ownership after a read', () => {
     [
       'a second one remembers the body that Azure accepted, and that has not shown yet',
       { ...noIdentity, since: NOW, existed: false },
-      { progress: { exists: false, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
+      { progress: { exists: false, writtenAt: NOW, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
       { is: 'creating', sent: [{ tags: { version: 'first' } }, wantedOf(MANIFEST)] },
     ],
     [
       'but not if it has an identity to be known by',
       { ...OURS, since: NOW, existed: false },
-      { progress: { exists: false, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
+      { progress: { exists: false, writtenAt: NOW, sent: { tags: { version: 'first' } } }, answers: { read: MISSING } },
       { is: 'creating', sent: [wantedOf(MANIFEST)] },
     ],
     [

@@ -9,6 +9,7 @@ import { staleReads } from './support.ts';
 const NSG_ID = networkId('networkSecurityGroups/nsg');
 const SUBNET_ID = `${VNET_ID}/subnets/a`;
 const THEIRS = { location: 'westeurope' };
+const TIMEOUT = { status: 0, headers: {}, body: { error: { code: 'Timeout' } } };
 const ours = () => nsg('nsg', { tags: { team: 'ours' } });
 
 /** The next PUT gets no answer, and reaches Azure only when `land` is called. */
@@ -18,7 +19,7 @@ function holdNextWrite(world: World) {
   world.intercept = async (call) => {
     if (held.land || call.method !== 'send' || call.args[0].method !== 'PUT') return pass(call);
     held.land = call.proceed;
-    return { status: 0, headers: {}, body: { error: { code: 'Timeout' } } };
+    return TIMEOUT;
   };
   return held;
 }
@@ -58,6 +59,73 @@ it('makes a resource again whose deletion is called off too late, though a stale
   staleReads(world, NSG_ID, [before, before]);
   const request = await world.apply(ours());
   expect([request.status, world.arm.has(NSG_ID)]).toEqual(['Succeeded', true]);
+});
+
+it.each([
+  ['before', 0],
+  ['after', 1.5 * SECOND],
+])('makes a resource again whose unanswered deletion is called off %s the next read', async (_, waitMs) => {
+  const world = await running([ours()], { events: false });
+  const before = live(world, NSG_ID);
+  world.intercept = async ({ method, args: [request], proceed }) => {
+    if (method !== 'send' || request.method !== 'DELETE') return proceed();
+    await proceed();
+    const reads = Array(20).fill(before);
+    staleReads(world, NSG_ID, reads);
+    void world.stage.sleep(10 * SECOND).then(() => reads.splice(0));
+    return TIMEOUT;
+  };
+  await world.call((service) => service.delete([named('NetworkSecurityGroup/nsg')], TESTER));
+  await world.stage.run(MINUTE, () => world.writes().at(-1)?.method === 'DELETE');
+  await world.pass(waitMs);
+  const request = await world.apply(ours());
+  expect([request.status, world.arm.has(NSG_ID), world.writes().at(-1)?.method]).toEqual(['Succeeded', true, 'PUT']);
+});
+
+describe('a new group that a stale read misses', () => {
+  const tagged = (name: string) => group('rg', { tags: { [name]: 'yes' } });
+
+  async function isDeletedWithItsObject(world: World) {
+    await world.pass(5 * MINUTE);
+    await world.delete('ResourceGroup/rg');
+    return !world.arm.has(GROUP_ID);
+  }
+
+  async function afterUnansweredUpdate() {
+    const world = new World({ events: false });
+    await world.apply(tagged('first'));
+    const held = holdNextWrite(world);
+    await world.submit(tagged('second'));
+    await world.stage.run(MINUTE, () => held.land !== undefined);
+    const reads = [undefined];
+    staleReads(world, GROUP_ID, reads);
+    await world.stage.run(MINUTE, () => reads.length === 0);
+    return world;
+  }
+
+  it('stays ours after an update that got no answer and had no effect', async () => {
+    expect(await isDeletedWithItsObject(await afterUnansweredUpdate())).toBe(true);
+  });
+
+  it("is someone else's if it comes back with other content", async () => {
+    const world = await afterUnansweredUpdate();
+    world.arm.remove(GROUP_ID);
+    world.arm.put(GROUP_ID, THEIRS);
+    expect(await isDeletedWithItsObject(world)).toBe(false);
+  });
+
+  it('stays ours if the clock of the step that made it was slow', async () => {
+    const world = new World({ events: false });
+    world.workers[0].skewMs = -18 * SECOND;
+    await world.apply(tagged('first'));
+    world.workers[0].skewMs = 18 * SECOND;
+    await pause(world, {});
+    staleReads(world, GROUP_ID, [undefined]);
+    await world.submit(tagged('first'));
+    await world.pass(SECOND);
+    await resume(world, {});
+    expect(await isDeletedWithItsObject(world)).toBe(true);
+  });
 });
 
 it("does not take what an earlier write brings back, by landing late, for Azure's own value", async () => {

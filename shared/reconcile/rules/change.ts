@@ -25,14 +25,20 @@ import { gates, when, type Action, type Asking, type Draft, type Rule } from './
 import { addedChildren, withEssentialChildren } from './essential.ts';
 import { wasDeletedSince } from './members.ts';
 import { whileUnanswered } from './operation.ts';
-import { afterDeletions, lagMs, whileDeletionMayNotShow, whileParentIsReplaced } from './ownership.ts';
+import {
+  afterDeletions,
+  bodiesBeforeUpdate,
+  lagMs,
+  whileDeletionMayNotShow,
+  whileParentIsReplaced,
+  withBody,
+} from './ownership.ts';
 import { send, type Order } from './send.ts';
 import { driftEntry } from './settle.ts';
 import { namesOf, pathsOf, stalled } from './status.ts';
 import { takeLocks, whileCarriedAreBusy, whileConflictsAreDeleted, whilePaced, whilePaused } from './turns.ts';
 
 const MOST_NOTES = 200;
-const MOST_UNANSWERED_CREATIONS = 3;
 
 /** The gates of every write but an object's deletion. `what` finishes the sentence "It would …". */
 export function whileWriteIsUnsafe(draft: Draft, write: Write, what: string): Rule {
@@ -69,9 +75,7 @@ export function* create(draft: Draft, located: Located): Asking<Action> {
   const mayShow = before?.is === 'known' && !before.identity && !wasDeletedSince(row, id, before.since);
   const accepted = mayShow && progress.sent ? [progress.sent] : [];
   const earlier = before?.is === 'creating' ? before.sent : accepted;
-  const sent = [...earlier.filter((each) => canonical(each) !== canonical(wanted)), wanted].slice(
-    -MOST_UNANSWERED_CREATIONS,
-  );
+  const sent = withBody(earlier, wanted);
   // What was adopted stays adopted, even if we have had to make it again.
   const life = { origin: before?.origin ?? 'created', identity: before?.identity, ownerIdentity, existed: false };
   const members = withMembers(draft, inlineIds(id, wanted));
@@ -107,6 +111,7 @@ export function* update(
     write.paths.length > 0 ? made.filter(({ path }) => last.includes(WHOLE) || overlaps(path, last)) : [];
   const written = sameId(write.id, id) ? inlineIds(id, write.body) : write.isNew ? [write.id.toLowerCase()] : [];
   const members = withMembers(draft, without(written, inlineIds(id, live)));
+  const life = lifeOf(draft.row);
   return yield* change(draft, subject, `change ${pathsOf(changes)}`, {
     write,
     before: live,
@@ -115,7 +120,7 @@ export function* update(
     purpose: progress.appliedDigest === digestOf(wanted) ? 'repair' : 'update',
     contested: besideConflict ? false : undefined,
     intent: {
-      ownership: progress.ownership.is === 'unknown' ? progress.ownership : { ...progress.ownership, members },
+      ownership: life ? { ...life, members, formerBodies: bodiesBeforeUpdate(draft) } : progress.ownership,
       // The secrets that a resource was adopted with count as applied, or a write that fails would make them a change.
       applied: unionOf(withoutSecrets(setByPut(id, wanted)), progress.applied ?? wanted),
       suspects: outlived.slice(0, MOST_NOTES).map((each) => noteOf(subject, each).digest),

@@ -175,7 +175,7 @@ function* watch(draft: Draft, operation: Operation): Rule {
     const { failure } = progress.write;
     // We deleted the resource ourselves, so if the object is applied again, recreating it needs no consent for lost
     // data.
-    if (operation.purpose === 'delete' && !live) amendLife(draft, { existed: false });
+    if (operation.purpose === 'delete') amendLife(draft, live ? { deletionUnanswered: true } : { existed: false });
     Object.assign(progress, { write: failure ? { is: 'unanswered', failure } : IDLE, writtenAt: now });
     return recordOnce(draft, operation, 'Unanswered', 'got no answer from Azure, so it was read again');
   }

@@ -5,7 +5,7 @@ import { factsOf, holdsData } from '../../catalog/facts.ts';
 import { compareIdentities, identityOf } from '../../catalog/identity.ts';
 import { compare, hasOwnEndpoint, withoutInline, type Comparison, type Write } from '../../diff/index.ts';
 import { templateOf } from '../../mapping/template.ts';
-import { armIdOf, digestOf, sameId, SECOND_MS, type JsonObject } from '../../model/index.ts';
+import { armIdOf, canonical, digestOf, sameId, SECOND_MS, type JsonObject } from '../../model/index.ts';
 import { isCreation, lifeOf, type Life, type ObjectRow } from '../../state/object.ts';
 import type { Located } from '../resolve.ts';
 import { all, ask, post, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
@@ -26,6 +26,7 @@ export const PARENT_MAX_AGE_MS = 30 * SECOND_MS;
 /** A child that is created in a parent replaced within this time will later count as adopted. */
 const NEW_CHILDS_PARENT_MAX_AGE_MS = 5 * SECOND_MS;
 const PARENT_READ_RETRIES = 2;
+const MOST_BODIES = 3;
 const PARENT_REPLACED = 'Its parent is not the resource that was known. Waiting until that is settled.';
 
 /** When every read will show a change made at `time`. ARM's replicas are taken to lag by half a lease. */
@@ -35,7 +36,10 @@ function shownAt({ timing }: Draft, time: number): number {
 
 /** How much longer a read may not show our last write. */
 export function lagMs(draft: Draft): number {
-  return Math.max(0, shownAt(draft, draft.progress.writtenAt ?? -Infinity) - draft.now);
+  const { writtenAt = -Infinity } = draft.progress;
+  // A creation's `since` is by Azure's clock, which makes up for a writer whose clock was slow by up to the lag.
+  const createdAt = Math.min(lifeOf(draft.row)?.since ?? -Infinity, shownAt(draft, writtenAt));
+  return Math.max(0, shownAt(draft, Math.max(writtenAt, createdAt)) - draft.now);
 }
 
 /** How much longer a write that got no answer may take to land. */
@@ -109,8 +113,10 @@ export function seeAttestedDeletion({ progress }: Draft): void {
  */
 export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | undefined): Rest | undefined {
   const { write } = draft.progress;
-  const isDeleted = !lifeOf(draft.row) || (write.is === 'verifying' && write.written.purpose === 'delete');
-  const message = 'Azure still shows it, though it has just been deleted. Looking again, since a read can be stale.';
+  const life = lifeOf(draft.row);
+  const isDeleted =
+    !life || life.deletionUnanswered || (write.is === 'verifying' && write.written.purpose === 'delete');
+  const message = 'Azure still shows it just after its deletion was sent. Looking again, since a read can be stale.';
   return live && isDeleted ? confirming(message, lagMs(draft)) : undefined;
 }
 
@@ -179,19 +185,40 @@ export function isReplaced(row: ObjectRow, { id, ownerIdentity }: Located, live:
   return inOtherParent || isSomeoneElses(row, id, live);
 }
 
+/** The life's `formerBodies`, for an update that is about to be sent. */
+export function bodiesBeforeUpdate(draft: Draft): JsonObject[] | undefined {
+  const [life, last] = [lifeOf(draft.row), draft.progress.sent ?? draft.progress.applied];
+  if (!life || !last || !mayBeMissed(draft, life)) return undefined;
+  return withBody(life.formerBodies ?? [], last);
+}
+
+/** Whether a read may still miss what we have created, which then has no identity to be known by. */
+function mayBeMissed(draft: Draft, { origin, identity, since }: Life): boolean {
+  return origin === 'created' && !identity && draft.now < shownAt(draft, since);
+}
+
+/** Adds a body to those that a resource is known by, and keeps the last few. */
+export function withBody(earlier: readonly JsonObject[], body: JsonObject): JsonObject[] {
+  return [...earlier.filter((each) => canonical(each) !== canonical(body)), body].slice(-MOST_BODIES);
+}
+
 export function seeMissing(draft: Draft, { wanted }: Located): void {
   const { progress } = draft;
   const { ownership, exists, applied, appliedDigest } = progress;
   if (ownership.is === 'unknown') return;
-  // After an accepted creation `since` is by Azure's clock, so it holds even if the writer's clock was slow.
-  const isSettled = lagMs(draft) + lateWriteMs(draft) === 0 && draft.now >= shownAt(draft, ownership.since);
-  const { is, sent, correlationId, ...life } = { sent: undefined, correlationId: undefined, ...ownership };
+  const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;
+  const { is, sent, correlationId, formerBodies, ...life } = {
+    sent: undefined,
+    correlationId: undefined,
+    ...ownership,
+  };
   // A lagging replica can answer 404 for what we have just created. If the resource reappears, its content decides who
   // owns it.
   const mayLag = is === 'known' && exists && !life.identity && applied && lagMs(draft) > 0;
   // `applied` can unite several bodies, and Azure then shows only the last of them.
   const last = progress.sent ?? (appliedDigest === digestOf(wanted) ? wanted : undefined);
-  if (mayLag) progress.ownership = { ...life, is: 'creating', sent: last ? [applied, last] : [applied] };
+  if (mayLag)
+    progress.ownership = { ...life, is: 'creating', sent: [...(formerBodies ?? []), applied, ...(last ? [last] : [])] };
   else if (isSettled || (exists && is === 'known')) progress.ownership = { ...life, is: 'lost' };
 }
 
@@ -211,6 +238,7 @@ export function* seeFound(draft: Draft, located: Located, live: JsonObject, repl
     members: ours ? survivingMembers(row, id, live, lagMs(draft) + lateWriteMs(draft) === 0) : {},
     existed: ours?.existed || isWorking,
     existedAt: isWorking ? row.revision : ours?.existedAt,
+    formerBodies: ours?.formerBodies,
   };
   // Seeing the previous resource does not rule out an unanswered creation that may still succeed.
   const isPending =

@@ -85,7 +85,7 @@ export function matched(draft: Draft, { id, wanted, needs, spared }: Subject, ma
   progress.appliedDigest = digestOf(wanted);
   const inUse = new Set([...inlineIds(id, wanted), ...spared]);
   const members = Object.entries(lifeOf(row)?.members ?? {}).filter(([member]) => leftMs > 0 || inUse.has(member));
-  amendLife(draft, { members: Object.fromEntries(members) });
+  amendLife(draft, { members: Object.fromEntries(members), formerBodies: undefined });
   setHolds(draft, targetsOf(needs));
   if (released.length > 0 && leftMs === 0)
     draft.history.push({ event: 'Detached', message: describeReleased(released) });
