@@ -171,11 +171,11 @@ export interface Life {
    */
   recheckAt?: number;
   /**
-   * While a resource with no identity is so new that a read may miss it: what we sent before our last update. After such
-   * a read it is known by its content, and an update that got no answer may not have changed that.
+   * The bodies sent before an update that is not known to have landed. After a stale 404, a new resource with no
+   * identity counts as ours if it matches one of them.
    */
   formerBodies?: JsonObject[];
-  /** A DELETE got no answer, and the read after it still showed the resource. */
+  /** A DELETE got no answer, so a read that shows the resource soon afterwards is not believed. Cleared once one is. */
   deletionUnanswered?: boolean;
 }
 

@@ -77,8 +77,10 @@ export async function publish(
   await mapAll(writes.flat(), ({ entry, row }) => store.put(outputAddress(entry), row));
 }
 
-/** Removes an exported value, unless another object has taken the entry over. */
-/** `confirmLease` throws if the caller has lost its lease, since the next step may have exported the value again. */
+/**
+ * Removes an exported value, unless another object has taken the entry over. `confirmLease` throws if the caller has
+ * lost its lease, since the next step may have exported the value again.
+ */
 export async function withdrawOutput(
   store: Store,
   { entry, key }: { entry: string; key: ObjectKey },

@@ -62,15 +62,16 @@ it('makes a resource again whose deletion is called off too late, though a stale
 });
 
 it.each([
-  ['before', 0],
-  ['after', 1.5 * SECOND],
-])('makes a resource again whose unanswered deletion is called off %s the next read', async (_, waitMs) => {
+  ['before the next read', 0, []],
+  ['after a stale read', 1.5 * SECOND, []],
+  ['after a 404', 1.5 * SECOND, [undefined]],
+])('makes a resource again whose unanswered deletion is called off %s', async (_, waitMs, first) => {
   const world = await running([ours()], { events: false });
   const before = live(world, NSG_ID);
   world.intercept = async ({ method, args: [request], proceed }) => {
     if (method !== 'send' || request.method !== 'DELETE') return proceed();
     await proceed();
-    const reads = Array(20).fill(before);
+    const reads = [...first, ...Array(20).fill(before)];
     staleReads(world, NSG_ID, reads);
     void world.stage.sleep(10 * SECOND).then(() => reads.splice(0));
     return TIMEOUT;
@@ -111,6 +112,26 @@ describe('a new group that a stale read misses', () => {
     const world = await afterUnansweredUpdate();
     world.arm.remove(GROUP_ID);
     world.arm.put(GROUP_ID, THEIRS);
+    expect(await isDeletedWithItsObject(world)).toBe(false);
+  });
+
+  it('is not known by what it was before an update that Azure took', async () => {
+    const world = new World({ events: false });
+    await world.apply(group());
+    await world.submit(tagged('ours'));
+    world.intercept = async ({ method, args: [request], proceed }) => {
+      const answer = await proceed();
+      if (method === 'send' && request.method === 'PUT') await replace();
+      return answer;
+    };
+    const replace = async () => {
+      world.arm.remove(GROUP_ID);
+      await world.anyWorker().service.pause({}, TESTER);
+      void world.stage.sleep(MINUTE).then(() => world.arm.put(GROUP_ID, { ...THEIRS, tags: { owner: 'them' } }));
+      world.intercept = (call) => call.proceed();
+    };
+    await world.pass(2 * MINUTE);
+    await resume(world, {});
     expect(await isDeletedWithItsObject(world)).toBe(false);
   });
 

@@ -173,9 +173,10 @@ function* watch(draft: Draft, operation: Operation): Rule {
 
   if (progress.write.is === 'sent') {
     const { failure } = progress.write;
+    if (operation.purpose === 'delete') amendLife(draft, { deletionUnanswered: true });
     // We deleted the resource ourselves, so if the object is applied again, recreating it needs no consent for lost
     // data.
-    if (operation.purpose === 'delete') amendLife(draft, live ? { deletionUnanswered: true } : { existed: false });
+    if (operation.purpose === 'delete' && !live) amendLife(draft, { existed: false });
     Object.assign(progress, { write: failure ? { is: 'unanswered', failure } : IDLE, writtenAt: now });
     return recordOnce(draft, operation, 'Unanswered', 'got no answer from Azure, so it was read again');
   }
@@ -221,6 +222,7 @@ export function succeed(draft: Draft, operation: Operation, attested?: boolean):
   };
   const notes = unique(progress.notes ?? [], operation.notes ?? []);
   Object.assign(progress, { write: { is: 'verifying', written }, writtenAt: now, notes, backoff: undefined });
+  amendLife(draft, { formerBodies: undefined });
   if (purpose === 'delete') amendLife(draft, { existed: false });
   // Dependants lost their attachment to the deleted resource, so they must reconcile too.
   if (purpose === 'recreate') post(draft, { wakeAll: [targetOf(row)] });

@@ -37,7 +37,8 @@ function shownAt({ timing }: Draft, time: number): number {
 /** How much longer a read may not show our last write. */
 export function lagMs(draft: Draft): number {
   const { writtenAt = -Infinity } = draft.progress;
-  // A creation's `since` is by Azure's clock, which makes up for a writer whose clock was slow by up to the lag.
+  // `writtenAt` is by the writer's clock, which may be slow, and a creation's `since` is by Azure's. So count from `since`
+  // if that is later, but by no more than the lag, since it can also be the time of a later adoption.
   const createdAt = Math.min(lifeOf(draft.row)?.since ?? -Infinity, shownAt(draft, writtenAt));
   return Math.max(0, shownAt(draft, Math.max(writtenAt, createdAt)) - draft.now);
 }
@@ -185,14 +186,14 @@ export function isReplaced(row: ObjectRow, { id, ownerIdentity }: Located, live:
   return inOtherParent || isSomeoneElses(row, id, live);
 }
 
-/** The life's `formerBodies`, for an update that is about to be sent. */
+/** The `formerBodies` to store with an update: those so far, and the last one sent. None if reads cannot miss it. */
 export function bodiesBeforeUpdate(draft: Draft): JsonObject[] | undefined {
   const [life, last] = [lifeOf(draft.row), draft.progress.sent ?? draft.progress.applied];
   if (!life || !last || !mayBeMissed(draft, life)) return undefined;
   return withBody(life.formerBodies ?? [], last);
 }
 
-/** Whether a read may still miss what we have created, which then has no identity to be known by. */
+/** Whether we created the resource so recently that a read may miss it, and it has no identity to recognise it by. */
 function mayBeMissed(draft: Draft, { origin, identity, since }: Life): boolean {
   return origin === 'created' && !identity && draft.now < shownAt(draft, since);
 }
@@ -217,8 +218,8 @@ export function seeMissing(draft: Draft, { wanted }: Located): void {
   const mayLag = is === 'known' && exists && !life.identity && applied && lagMs(draft) > 0;
   // `applied` can unite several bodies, and Azure then shows only the last of them.
   const last = progress.sent ?? (appliedDigest === digestOf(wanted) ? wanted : undefined);
-  if (mayLag)
-    progress.ownership = { ...life, is: 'creating', sent: [...(formerBodies ?? []), applied, ...(last ? [last] : [])] };
+  const former = (mayBeMissed(draft, life) && formerBodies) || [];
+  if (mayLag) progress.ownership = { ...life, is: 'creating', sent: [...former, applied, ...(last ? [last] : [])] };
   else if (isSettled || (exists && is === 'known')) progress.ownership = { ...life, is: 'lost' };
 }
 

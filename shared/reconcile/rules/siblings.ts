@@ -148,15 +148,16 @@ function leaderOf({ key, leader, batch, progress, revision }: ObjectRow): Object
 }
 
 /**
- * A short wait, if the plan puts a sibling in this write that is in line for the lock and could not join the run. Another
- * step has its lease, and will end on finding the lock taken.
+ * Waits briefly for members of this batch that another step has just leased. That step will find the lock taken and end,
+ * and they can then share this write, as the plan shows.
  */
 function whileBatchIsLeased(draft: Draft, absent: readonly ObjectRow[]): Rest | undefined {
-  const { row } = draft;
+  const { row, now, timing } = draft;
   const leader = leaderOf(row);
-  const keys = absent.flatMap((other) =>
-    leader && other.requestId === row.requestId && leaderOf(other) === leader ? other.key : [],
-  );
+  const isLate = ({ lease }: ObjectRow): boolean =>
+    lease !== undefined && now >= lease.until - timing.leaseMs + LONGEST_LEASE_WAIT_MS;
+  const members = absent.filter((other) => leader && other.requestId === row.requestId && leaderOf(other) === leader);
+  const keys = members.filter((member) => !isLate(member)).map(({ key }) => key);
   if (keys.length === 0 || timeIn(draft, WAITING_FOR_NEIGHBOURS) >= LONGEST_LEASE_WAIT_MS) return undefined;
   const { state } = waiting([], WAITING_FOR_NEIGHBOURS, `Waiting for ${namesOf(keys)}, to share one write.`);
   return { ...again(GATHERING_LOOK_MS, state), keepLocks: true };
