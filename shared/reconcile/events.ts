@@ -74,7 +74,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   if (writer) return recordOwnEvent(ports, writer, event);
   telemetry.count('plumbline.events', { cause: 'other' });
   const affected = [...outer.map(({ key }) => key), ...inner, ...sharing];
-  await enqueue(ports, affected, {
+  await enqueueAcrossRenames(ports, affected, {
     urgency: (row) => (isGone(row) ? undefined : 'hint'),
     // Calls that failed, and actions such as listing keys, are seldom the cause of a drift.
     amend: (row) =>
@@ -90,6 +90,23 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   const { watched, pairing } = healthOf(id) ?? {};
   const cited = watched ? id : pairing && event.action === 'delete' ? ancestors[0] : undefined;
   if (cited) await enqueue(ports, without(await directory.citing(cited), affected), IF_PAIRED);
+}
+
+/**
+ * An event must reach the row that manages the resource now. The object may have been renamed since it was looked up,
+ * and its claim keeps the old name until its next step.
+ */
+async function enqueueAcrossRenames(ports: Ports, keys: readonly ObjectKey[], how: Enqueuing): Promise<void> {
+  const heirs = new Set<ObjectKey>();
+  await enqueue(ports, keys, {
+    ...how,
+    urgency: (row) => {
+      if (row.movedTo) heirs.add(row.movedTo);
+      return how.urgency(row);
+    },
+  });
+  const missed = without([...heirs], keys);
+  if (missed.length > 0) await enqueueAcrossRenames(ports, missed, how);
 }
 
 /** A shared write is a PUT of the parent, but its correlation id is stored only in the children's rows. */
@@ -122,7 +139,7 @@ async function recordCreations(ports: Ports, writer: ObjectRow, event: ResourceE
   const inner = isOutermost(event.armId) ? [] : await directory.claimingWithin(event.armId);
   const rows = await mapAll([writer.key, ...inner], (key) => directory.row(key));
   const keys = rows.flatMap((row) => (row && isCreatedBy(row, event) ? [row.key] : []));
-  await enqueue(ports, keys, {
+  await enqueueAcrossRenames(ports, keys, {
     urgency: () => undefined,
     amend: (row) => ({ event: { count: 0, ...row.event, createdAt: event.at } }),
   });
