@@ -61,7 +61,7 @@ export function decode({ format, litter, progress: stored, ...row }: StoredObjec
   // prettier-ignore
   const {
     origin, ownedSince, identity, ownerIdentity, members, madeInline, existed, existedAt, unsureUntil, unconfirmed, lost,
-    unconfirmedId, formerBodies, deletionUnanswered,
+    unconfirmedId, formerBodies, lateDeletionDeadline,
     operation, unanswered, written, doubtUntil, failures, backoff = 'transient', fight, owed, former, ...same
   } = stored;
   const staleLinks = [litter && { ...litter, clearAt: AT_ONCE }, former].filter((links) => links !== undefined);
@@ -78,12 +78,12 @@ export function decode({ format, litter, progress: stored, ...row }: StoredObjec
 }
 
 function decodeOwnership(stored: StoredProgress, proven: () => string[]): Ownership {
-  const { origin, identity, ownerIdentity, existedAt, unconfirmed, formerBodies, deletionUnanswered } = stored;
+  const { origin, identity, ownerIdentity, existedAt, unconfirmed, formerBodies, lateDeletionDeadline } = stored;
   if (!origin) return { is: 'unknown' };
   const matchedOnce = stored.appliedDigest !== undefined;
   const members = stored.members ?? Object.fromEntries(proven().map((id) => [id, 0]));
   const [since, existed] = [stored.ownedSince ?? 0, stored.existed ?? matchedOnce];
-  const doubts = { recheckAt: stored.unsureUntil, formerBodies, deletionUnanswered };
+  const doubts = { recheckAt: stored.unsureUntil, formerBodies, lateDeletionDeadline };
   const life = { origin, since, identity, ownerIdentity, members, existed, existedAt, ...doubts };
   if (unconfirmed) return { ...life, is: 'creating', sent: unconfirmed, correlationId: stored.unconfirmedId };
   return { ...life, is: (stored.lost ?? (stored.exists === false && !stored.sent && matchedOnce)) ? 'lost' : 'known' };

@@ -175,8 +175,8 @@ export interface Life {
    * identity counts as ours if it matches one of them.
    */
   formerBodies?: JsonObject[];
-  /** A DELETE got no answer, so a read that shows the resource soon afterwards is not believed. Cleared once one is. */
-  deletionUnanswered?: boolean;
+  /** Until then, a DELETE that got no answer may still take effect. Cleared by the first later read that finds it. */
+  lateDeletionDeadline?: number;
 }
 
 export type WriteState =

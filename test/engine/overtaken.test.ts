@@ -1,10 +1,11 @@
 // A call that is held up until others have done the work.
 import { describe, expect, it } from 'vitest';
-import { applyOk, NSG_ID, rule, running } from '../day-two/support.ts';
+import { applyOk, live, NSG_ID, rule, running } from '../day-two/support.ts';
 import { address, byName, group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
 import { HOUR, MINUTE, named, SECOND, TESTER, textOf, type World } from '../support/world.ts';
 
+const STORAGE = { apiVersion: 'storage.azure.com/v1api20230101', kind: 'StorageAccount' };
 const tableOf = ({ args: [place] }: PortCall) => place.table ?? place;
 
 it.each([
@@ -118,6 +119,48 @@ it('wakes what waits for a name, if its object went while the request that decla
   release();
   await world.pass(MINUTE);
   expect((await world.status('NetworkSecurityGroup/nsg')).phase).toBe('Ready');
+});
+
+it("leaves someone's rule that replaced ours, though the event was being handled as its object was renamed", async () => {
+  const stack = { stack: 'net', prune: true };
+  const world = await running([nsg(), rule('web', 100)], {}, stack);
+  await world.pass(MINUTE);
+  const id = `${NSG_ID}/securityRules/web`;
+  const theirs = { properties: live(world, id).properties };
+  // The event's handler has then found the object by its claim, and is yet to read its row.
+  let hasListed = false;
+  const release = holdUp(world, (call) => {
+    hasListed ||= call.method === 'list' && call.args[2]?.prefix?.startsWith('claim|');
+    return hasListed && tableOf(call) === 'objects';
+  });
+  world.arm.remove(id, { caller: 'someone-else' });
+  world.arm.put(id, theirs, { caller: 'someone-else' });
+  await world.pass(SECOND);
+  await applyOk(world, [group(), nsg(), rule('renamed', 100, { azureName: 'web' })], stack);
+  release();
+  await world.pass(5 * MINUTE);
+  await world.delete('NetworkSecurityGroupsSecurityRule/renamed');
+  expect(world.arm.has(id)).toBe(true);
+});
+
+it('makes a data store again whose deletion is called off while its DELETE is held up', async () => {
+  const account = { ...address('acct', { kind: 'StorageV2', sku: { name: 'Standard_LRS' } }), ...STORAGE };
+  const world = await running([account], { sweep: true, faulty: true, events: false });
+  const release = holdUp(world, (call) => call.method === 'send' && call.args[0].method === 'DELETE');
+  await world.call((service) =>
+    service.delete([named('StorageAccount/acct')], TESTER, { allowDelete: ['StorageAccount/acct'] }),
+  );
+  await world.pass(SECOND);
+  const request = await world.submit(account);
+  await world.pass(110 * SECOND);
+  release();
+  expect((await world.outcome(request)).status).toBe('Succeeded');
+  expect(
+    world
+      .writes()
+      .slice(-2)
+      .map(({ method }) => method),
+  ).toEqual(['DELETE', 'PUT']);
 });
 
 it("deletes a parent whose step read its child before their request had reached the child's row", async () => {

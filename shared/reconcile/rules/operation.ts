@@ -173,7 +173,8 @@ function* watch(draft: Draft, operation: Operation): Rule {
 
   if (progress.write.is === 'sent') {
     const { failure } = progress.write;
-    if (operation.purpose === 'delete') amendLife(draft, { deletionUnanswered: true });
+    if (operation.purpose === 'delete')
+      amendLife(draft, { lateDeletionDeadline: operation.startedAt + 2 * draft.timing.leaseMs });
     // We deleted the resource ourselves, so if the object is applied again, recreating it needs no consent for lost
     // data.
     if (operation.purpose === 'delete' && !live) amendLife(draft, { existed: false });

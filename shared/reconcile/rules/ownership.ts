@@ -115,10 +115,10 @@ export function seeAttestedDeletion({ progress }: Draft): void {
 export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | undefined): Rest | undefined {
   const { write } = draft.progress;
   const life = lifeOf(draft.row);
-  const isDeleted =
-    !life || life.deletionUnanswered || (write.is === 'verifying' && write.written.purpose === 'delete');
-  const message = 'Azure still shows it just after its deletion was sent. Looking again, since a read can be stale.';
-  return live && isDeleted ? confirming(message, lagMs(draft)) : undefined;
+  const deadline = life?.lateDeletionDeadline;
+  const isDeleted = !life || deadline !== undefined || (write.is === 'verifying' && write.written.purpose === 'delete');
+  const message = 'Azure still shows it just after its deletion was sent. Looking again, since that may yet show.';
+  return live && isDeleted ? confirming(message, Math.max(lagMs(draft), (deadline ?? 0) - draft.now)) : undefined;
 }
 
 /** A read can show a resource for a while after its deletion, and an update with no ETag would create it again. */
@@ -205,6 +205,8 @@ export function withBody(earlier: readonly JsonObject[], body: JsonObject): Json
 
 export function seeMissing(draft: Draft, { wanted }: Located): void {
   const { progress } = draft;
+  // Our own unanswered DELETE accounts for its absence, so making it again needs no consent for lost data.
+  if (lifeOf(draft.row)?.lateDeletionDeadline) amendLife(draft, { existed: false });
   const { ownership, exists, applied, appliedDigest } = progress;
   if (ownership.is === 'unknown') return;
   const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;
