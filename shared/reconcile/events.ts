@@ -97,16 +97,16 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
  * and its claim keeps the old name until its next step.
  */
 async function enqueueAcrossRenames(ports: Ports, keys: readonly ObjectKey[], how: Enqueuing): Promise<void> {
-  const heirs = new Set<ObjectKey>();
-  await enqueue(ports, keys, {
-    ...how,
-    urgency: (row) => {
-      if (row.movedTo) heirs.add(row.movedTo);
-      return how.urgency(row);
-    },
-  });
-  const missed = without([...heirs], keys);
-  if (missed.length > 0) await enqueueAcrossRenames(ports, missed, how);
+  const all = new Set(keys);
+  const urgency: Enqueuing['urgency'] = (row) => {
+    if (row.movedTo) all.add(row.movedTo);
+    return how.urgency(row);
+  };
+  for (let done = 0; done < all.size;) {
+    const next = [...all].slice(done);
+    done = all.size;
+    await enqueue(ports, next, { ...how, urgency });
+  }
 }
 
 /** A shared write is a PUT of the parent, but its correlation id is stored only in the children's rows. */
@@ -141,7 +141,7 @@ async function recordCreations(ports: Ports, writer: ObjectRow, event: ResourceE
   const keys = rows.flatMap((row) => (row && isCreatedBy(row, event) ? [row.key] : []));
   await enqueueAcrossRenames(ports, keys, {
     urgency: () => undefined,
-    amend: (row) => ({ event: { count: 0, ...row.event, createdAt: event.at } }),
+    amend: (row) => (isCreatedBy(row, event) ? { event: { count: 0, ...row.event, createdAt: event.at } } : {}),
   });
 }
 

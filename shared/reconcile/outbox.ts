@@ -58,7 +58,7 @@ export async function flushOutbox(
   if (unlink.length > 0) await state.removeEdges(store, { from: key, targets: unlink }, () => lease.save());
   if (lease.progress.outbox !== lease.stored.value.progress.outbox) await lease.save();
   if (unclaim) await state.unclaim(store, { id: unclaim, key }, () => lease.save().then(() => true));
-  // Nearly every write releases a lock, so here the lease is taken as held while our clock shows half of it left.
+  // Unlocking is frequent, so save a table write: confirm the lease only if our clock shows under half of it left.
   for (const scope of unlock) await state.unlock(ports, { scope, key }, () => lease.renewIfOld());
   for (const entry of withdraw) await state.withdrawOutput(store, { entry, key }, () => lease.save());
   await enqueue(await dependantsOf(store, wakeWaiting), IF_WAITING);

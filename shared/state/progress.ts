@@ -175,7 +175,7 @@ export interface Life {
    * identity counts as ours if it matches one of them.
    */
   formerBodies?: JsonObject[];
-  /** Until then, a DELETE that got no answer may still take effect. Cleared by the first later read that finds it. */
+  /** The time until which a DELETE that got no answer may still take effect. */
   lateDeletionDeadline?: number;
 }
 

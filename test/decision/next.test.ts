@@ -87,6 +87,18 @@ describe('the next action', () => {
       { manifest: annotated(MANIFEST, { [POLICY]: 'skip' }), answers: { read: MISSING } },
       'Waiting WaitingForAzure',
     ],
+    ...[
+      ['a data store that our unanswered DELETE may have taken is made again', NOW, 'PUT'],
+      ['but not one that goes long after that DELETE', NOW - 60_000, 'Stalled DeletedOutside'],
+    ].map(([name, lateDeletionDeadline, expected]) => [
+      name,
+      {
+        ...ACCOUNT,
+        progress: { ...settled(), ownership: { ...OURS, lateDeletionDeadline } },
+        answers: { read: MISSING },
+      },
+      expected,
+    ]),
     ['what matches is Ready', { progress: settled(), answers: { read: found() } }, 'Ready Succeeded'],
     ['drift is repaired', { progress: settled(), answers: { read: DRIFTED } }, 'PUT'],
     [

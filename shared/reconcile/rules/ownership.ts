@@ -37,8 +37,8 @@ function shownAt({ timing }: Draft, time: number): number {
 /** How much longer a read may not show our last write. */
 export function lagMs(draft: Draft): number {
   const { writtenAt = -Infinity } = draft.progress;
-  // `writtenAt` is by the writer's clock, which may be slow, and a creation's `since` is by Azure's. So count from `since`
-  // if that is later, but by no more than the lag, since it can also be the time of a later adoption.
+  // The writer's clock may be slow, so count from Azure's time of the creation if that is later. Cap it, because `since`
+  // may instead date a later adoption.
   const createdAt = Math.min(lifeOf(draft.row)?.since ?? -Infinity, shownAt(draft, writtenAt));
   return Math.max(0, shownAt(draft, Math.max(writtenAt, createdAt)) - draft.now);
 }
@@ -117,7 +117,7 @@ export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | unde
   const life = lifeOf(draft.row);
   const deadline = life?.lateDeletionDeadline;
   const isDeleted = !life || deadline !== undefined || (write.is === 'verifying' && write.written.purpose === 'delete');
-  const message = 'Azure still shows it just after its deletion was sent. Looking again, since that may yet show.';
+  const message = 'Azure still shows it, but its deletion was sent and may still take effect. Looking again.';
   return live && isDeleted ? confirming(message, Math.max(lagMs(draft), (deadline ?? 0) - draft.now)) : undefined;
 }
 
@@ -186,7 +186,7 @@ export function isReplaced(row: ObjectRow, { id, ownerIdentity }: Located, live:
   return inOtherParent || isSomeoneElses(row, id, live);
 }
 
-/** The `formerBodies` to store with an update: those so far, and the last one sent. None if reads cannot miss it. */
+/** The `formerBodies` to store with an update. Undefined if the resource has an identity, or is too old for a stale 404. */
 export function bodiesBeforeUpdate(draft: Draft): JsonObject[] | undefined {
   const [life, last] = [lifeOf(draft.row), draft.progress.sent ?? draft.progress.applied];
   if (!life || !last || !mayBeMissed(draft, life)) return undefined;
@@ -205,8 +205,9 @@ export function withBody(earlier: readonly JsonObject[], body: JsonObject): Json
 
 export function seeMissing(draft: Draft, { wanted }: Located): void {
   const { progress } = draft;
-  // Our own unanswered DELETE accounts for its absence, so making it again needs no consent for lost data.
-  if (lifeOf(draft.row)?.lateDeletionDeadline) amendLife(draft, { existed: false });
+  // A resource that goes while our unanswered DELETE may land is taken as deleted by us, so recreating it needs no consent.
+  const deadline = lifeOf(draft.row)?.lateDeletionDeadline ?? -Infinity;
+  if (draft.now < shownAt(draft, deadline)) amendLife(draft, { existed: false });
   const { ownership, exists, applied, appliedDigest } = progress;
   if (ownership.is === 'unknown') return;
   const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;

@@ -154,10 +154,10 @@ function leaderOf({ key, leader, batch, progress, revision }: ObjectRow): Object
 function whileBatchIsLeased(draft: Draft, absent: readonly ObjectRow[]): Rest | undefined {
   const { row, now, timing } = draft;
   const leader = leaderOf(row);
-  const isLate = ({ lease }: ObjectRow): boolean =>
+  const isLeasedTooLong = ({ lease }: ObjectRow): boolean =>
     lease !== undefined && now >= lease.until - timing.leaseMs + LONGEST_LEASE_WAIT_MS;
   const members = absent.filter((other) => leader && other.requestId === row.requestId && leaderOf(other) === leader);
-  const keys = members.filter((member) => !isLate(member)).map(({ key }) => key);
+  const keys = members.filter((member) => !isLeasedTooLong(member)).map(({ key }) => key);
   if (keys.length === 0 || timeIn(draft, WAITING_FOR_NEIGHBOURS) >= LONGEST_LEASE_WAIT_MS) return undefined;
   const { state } = waiting([], WAITING_FOR_NEIGHBOURS, `Waiting for ${namesOf(keys)}, to share one write.`);
   return { ...again(GATHERING_LOOK_MS, state), keepLocks: true };
