@@ -59,7 +59,7 @@ export async function resourceChanged({ ports, ownWrites }: Engine, event: Resou
   const around: ObjectRow[] = [];
   for (const candidate of [id, ...ancestors.slice(0, -1)]) {
     const row = await directory.claimant(candidate);
-    if (row && isOurs(row, event)) return recordOwnEvent(ports, row, event);
+    if (row && isOurs(row, event) && !isUnansweredDeletion(row, event)) return recordOwnEvent(ports, row, event);
     if (row) around.push(row);
   }
 
@@ -117,7 +117,7 @@ async function writerAmong(
 ): Promise<ObjectRow | undefined> {
   for (let at = 0; at < keys.length; at += CHILDREN_AT_ONCE) {
     const rows = await mapAll(keys.slice(at, at + CHILDREN_AT_ONCE), (key) => directory.row(key));
-    const writer = rows.find((row) => row && isOurs(row, event));
+    const writer = rows.find((row) => row && isOurs(row, event) && !isUnansweredDeletion(row, event));
     if (writer) return writer;
   }
   return undefined;
@@ -157,6 +157,11 @@ function isCreatedBy(row: ObjectRow, event: ResourceEvent): boolean {
 
 function isSuccessfulWrite({ action, succeeded }: ResourceEvent): boolean {
   return succeeded && action === 'write';
+}
+
+/** Such an event is the only sign that our resource has gone, and that what has its id now is someone else's. */
+function isUnansweredDeletion({ progress }: ObjectRow, { action, succeeded }: ResourceEvent): boolean {
+  return succeeded && action === 'delete' && progress.write.is === 'sent';
 }
 
 function isOurs({ progress }: ObjectRow, { correlationId }: ResourceEvent): boolean {

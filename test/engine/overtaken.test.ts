@@ -4,8 +4,8 @@ import { applyOk, live, NSG_ID, rule, running } from '../day-two/support.ts';
 import { address, byName, group, GROUP_ID, nsg, subnet, vnet } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
 import { HOUR, MINUTE, named, SECOND, TESTER, textOf, type World } from '../support/world.ts';
+import { holdUp } from './support.ts';
 
-const STORAGE = { apiVersion: 'storage.azure.com/v1api20230101', kind: 'StorageAccount' };
 const tableOf = ({ args: [place] }: PortCall) => place.table ?? place;
 
 it.each([
@@ -37,16 +37,6 @@ it.each([
   await world.pass(5 * MINUTE);
   expect(linksOfSubnet()).toEqual([]);
 });
-
-/** Holds up the first call that matches. The function that is returned lets it go on. */
-function holdUp(world: World, matches: (call: PortCall) => boolean) {
-  let release: (() => void) | undefined;
-  world.intercept = async (call) => {
-    if (!release && matches(call)) await new Promise<void>((resolve) => (release = resolve));
-    return call.proceed();
-  };
-  return () => release!();
-}
 
 /** How many such links there are after each call, once the step that was held up goes on. */
 async function countsAfter(world: World, release: () => void, isLink: (address: any) => boolean, table = 'links') {
@@ -141,26 +131,6 @@ it("leaves someone's rule that replaced ours, though the event was being handled
   await world.pass(5 * MINUTE);
   await world.delete('NetworkSecurityGroupsSecurityRule/renamed');
   expect(world.arm.has(id)).toBe(true);
-});
-
-it('makes a data store again whose deletion is called off while its DELETE is held up', async () => {
-  const account = { ...address('acct', { kind: 'StorageV2', sku: { name: 'Standard_LRS' } }), ...STORAGE };
-  const world = await running([account], { sweep: true, faulty: true, events: false });
-  const release = holdUp(world, (call) => call.method === 'send' && call.args[0].method === 'DELETE');
-  await world.call((service) =>
-    service.delete([named('StorageAccount/acct')], TESTER, { allowDelete: ['StorageAccount/acct'] }),
-  );
-  await world.pass(SECOND);
-  const request = await world.submit(account);
-  await world.pass(110 * SECOND);
-  release();
-  expect((await world.outcome(request)).status).toBe('Succeeded');
-  expect(
-    world
-      .writes()
-      .slice(-2)
-      .map(({ method }) => method),
-  ).toEqual(['DELETE', 'PUT']);
 });
 
 it("deletes a parent whose step read its child before their request had reached the child's row", async () => {

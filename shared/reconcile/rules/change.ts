@@ -25,6 +25,7 @@ import { gates, when, type Action, type Asking, type Draft, type Rule } from './
 import { addedChildren, withEssentialChildren } from './essential.ts';
 import { wasDeletedSince } from './members.ts';
 import { whileUnanswered } from './operation.ts';
+import { whileOwnDeletionMayLand } from './own-deletion.ts';
 import {
   afterDeletions,
   bodiesBeforeUpdate,
@@ -45,6 +46,7 @@ export function whileWriteIsUnsafe(draft: Draft, write: Write, what: string): Ru
   return gates(
     whileUnanswered(draft),
     whilePaused(draft, `It would ${what}`),
+    when(() => whileOwnDeletionMayLand(draft)),
     when(() => whileDeletionMayNotShow(draft, write)),
   );
 }

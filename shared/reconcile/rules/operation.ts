@@ -31,6 +31,7 @@ import { scrubbed } from '../secrets.ts';
 import { wakeCounterpart } from './counterpart.ts';
 import { conflictOver, overlaps } from './differences.ts';
 import { ask, post, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
+import { seeOwnDeletion, seeUnansweredDeletion } from './own-deletion.ts';
 import { amendLife } from './ownership.ts';
 import { splitAfter } from './split.ts';
 import { again, failed, timeIn, watchDelayMs } from './status.ts';
@@ -173,11 +174,7 @@ function* watch(draft: Draft, operation: Operation): Rule {
 
   if (progress.write.is === 'sent') {
     const { failure } = progress.write;
-    if (operation.purpose === 'delete')
-      amendLife(draft, { lateDeletionDeadline: operation.startedAt + 2 * draft.timing.leaseMs });
-    // We deleted the resource ourselves, so if the object is applied again, recreating it needs no consent for lost
-    // data.
-    if (operation.purpose === 'delete' && !live) amendLife(draft, { existed: false });
+    if (operation.purpose === 'delete') seeUnansweredDeletion(draft, operation, live);
     Object.assign(progress, { write: failure ? { is: 'unanswered', failure } : IDLE, writtenAt: now });
     return recordOnce(draft, operation, 'Unanswered', 'got no answer from Azure, so it was read again');
   }
@@ -224,7 +221,7 @@ export function succeed(draft: Draft, operation: Operation, attested?: boolean):
   const notes = unique(progress.notes ?? [], operation.notes ?? []);
   Object.assign(progress, { write: { is: 'verifying', written }, writtenAt: now, notes, backoff: undefined });
   amendLife(draft, { formerBodies: undefined });
-  if (purpose === 'delete') amendLife(draft, { existed: false });
+  if (purpose === 'delete') seeOwnDeletion(draft);
   // Dependants lost their attachment to the deleted resource, so they must reconcile too.
   if (purpose === 'recreate') post(draft, { wakeAll: [targetOf(row)] });
   const watched = healthOf(id)?.watched;

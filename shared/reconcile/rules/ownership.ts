@@ -30,7 +30,7 @@ const MOST_BODIES = 3;
 const PARENT_REPLACED = 'Its parent is not the resource that was known. Waiting until that is settled.';
 
 /** When every read will show a change made at `time`. ARM's replicas are taken to lag by half a lease. */
-function shownAt({ timing }: Draft, time: number): number {
+export function shownAt({ timing }: Draft, time: number): number {
   return time + timing.leaseMs / 2;
 }
 
@@ -99,26 +99,6 @@ export function whileRechecking(draft: Draft, looksReplaced: boolean): Rest | un
   amendLife(draft, { recheckAt: at > dueBy ? at : undefined });
   const message = 'What Azure shows is not the resource that was known. Looking again, since a read can be stale.';
   return at > dueBy ? confirming(message, at - now) : undefined;
-}
-
-/** Once Azure's operation has said that our deletion succeeded, whatever has the id is another resource, or a stale read. */
-export function seeAttestedDeletion({ progress }: Draft): void {
-  const { write, ownership } = progress;
-  const isAttested = write.is === 'verifying' && write.written.purpose === 'delete' && write.written.attested;
-  if (isAttested && ownership.is === 'known') progress.ownership = { ...ownership, is: 'lost' };
-}
-
-/**
- * An object that wants a resource which we have just deleted must not trust a stale read that still shows it. The
- * object may have been a tombstone in between, and then has no record of a life.
- */
-export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | undefined): Rest | undefined {
-  const { write } = draft.progress;
-  const life = lifeOf(draft.row);
-  const deadline = life?.lateDeletionDeadline;
-  const isDeleted = !life || deadline !== undefined || (write.is === 'verifying' && write.written.purpose === 'delete');
-  const message = 'Azure still shows it, but its deletion was sent and may still take effect. Looking again.';
-  return live && isDeleted ? confirming(message, Math.max(lagMs(draft), (deadline ?? 0) - draft.now)) : undefined;
 }
 
 /** A read can show a resource for a while after its deletion, and an update with no ETag would create it again. */
@@ -205,9 +185,6 @@ export function withBody(earlier: readonly JsonObject[], body: JsonObject): Json
 
 export function seeMissing(draft: Draft, { wanted }: Located): void {
   const { progress } = draft;
-  // A resource that goes while our unanswered DELETE may land is taken as deleted by us, so recreating it needs no consent.
-  const deadline = lifeOf(draft.row)?.lateDeletionDeadline ?? -Infinity;
-  if (draft.now < shownAt(draft, deadline)) amendLife(draft, { existed: false });
   const { ownership, exists, applied, appliedDigest } = progress;
   if (ownership.is === 'unknown') return;
   const isSettled = lagMs(draft) + lateWriteMs(draft) === 0;

@@ -24,6 +24,7 @@ import { all, ask, gates, post, when, type Action, type Asking, type Draft, type
 import { mayBeReplaced, parentDeclaring, parentIdOf, parentOf, survivingMembers } from './members.ts';
 import { read, revokeSuccess, whileBusy, whileUnanswered } from './operation.ts';
 import { keepOnly } from './outputs.ts';
+import { seeAttestedDeletion, whileIdIsUnsafe } from './own-deletion.ts';
 import {
   amendLife,
   CONFIRMING,
@@ -33,7 +34,6 @@ import {
   lagMs,
   lateWriteMs,
   PARENT_MAX_AGE_MS,
-  seeAttestedDeletion,
   whileRechecking,
 } from './ownership.ts';
 import { deleteTemporary } from './replace.ts';
@@ -144,7 +144,8 @@ export function* remove(draft: Draft): Asking<Action> {
   const { live } = seen;
   // Soon after a write, one 404 proves nothing: ARM's replicas lag.
   const lagging = confirming('Not found, but it was written too recently to be sure. Looking once more.', lagMs(draft));
-  const wait = yield* gates(when(() => (live ? whileBusy(draft, live) : (lagging ?? whileRechecking(draft, false)))));
+  const whileUnsure = (): Rest | undefined => lagging ?? whileIdIsUnsafe(draft) ?? whileRechecking(draft, false);
+  const wait = yield* gates(when(() => (live ? whileBusy(draft, live) : whileUnsure())));
   if (wait || !live) return wait ?? gone(draft, 'Deleted', 'It is no longer in Azure.');
   for (const guard of GUARDS) {
     const action = yield* guard(draft, id, live);
@@ -164,7 +165,8 @@ function* verifyDeletion(draft: Draft, id: string): Rule {
   if (written.purpose === 'delete') {
     const seen = yield* read(draft, id);
     if (seen.type === 'rest') return seen;
-    if (!seen.live && !lateWriteMs(draft)) return gone(draft, 'Deleted', 'Deleted from Azure.');
+    if (!seen.live && !lateWriteMs(draft))
+      return whileIdIsUnsafe(draft) ?? gone(draft, 'Deleted', 'Deleted from Azure.');
     if (seen.live && factsOf(id).isOnlyReset) return gone(draft, 'Deleted', 'Reset in Azure, which always shows one.');
     const waitMs = seen.live ? Math.min(lagMs(draft), SECOND_MS + timeIn(draft, CONFIRMING)) : 0;
     const wait =
