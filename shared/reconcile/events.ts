@@ -1,4 +1,4 @@
-import { holdsData } from '../catalog/facts.ts';
+import { factsOf, holdsData } from '../catalog/facts.ts';
 import { healthOf } from '../catalog/facts/health.ts';
 import {
   isOutermost,
@@ -160,8 +160,9 @@ function isSuccessfulWrite({ action, succeeded }: ResourceEvent): boolean {
 }
 
 /** Such an event is the only sign that our resource has gone, and that what has its id now is someone else's. */
-function isUnansweredDeletion({ progress }: ObjectRow, { action, succeeded }: ResourceEvent): boolean {
-  return succeeded && action === 'delete' && progress.write.is === 'sent';
+function isUnansweredDeletion({ progress: { write } }: ObjectRow, event: ResourceEvent): boolean {
+  const isUnanswered = write.is === 'sent' && sameId(write.operation.correlationId, event.correlationId);
+  return isUnanswered && event.succeeded && event.action === 'delete' && !factsOf(event.armId).isOnlyReset;
 }
 
 function isOurs({ progress }: ObjectRow, { correlationId }: ResourceEvent): boolean {

@@ -1,14 +1,15 @@
 // A DELETE that gets no answer, and may land later or already have landed.
 import { describe, expect, it } from 'vitest';
 import { live, NSG_ID, rule, running } from '../day-two/support.ts';
-import { account as storageAccount, ACCOUNT_ID } from '../simulation/stores.ts';
+import { account as storageAccount, ACCOUNT_BODY, ACCOUNT_ID } from '../simulation/stores.ts';
 import { GROUP_ID, nsg } from '../support/manifests.ts';
 import type { PortCall } from '../support/worker.ts';
 import { MINUTE, named, SECOND, TESTER, type World } from '../support/world.ts';
-import { holdUp } from './support.ts';
+import { holdUp, staleReads } from './support.ts';
 
 const ACCOUNT = 'StorageAccount/acct1';
 const account = storageAccount();
+const reported = { ...account, metadata: { ...account.metadata, annotations: { 'plumbline.dev/drift': 'report' } } };
 const isDelete = (call: PortCall) => call.method === 'send' && call.args[0].method === 'DELETE';
 const methodsOf = (world: World, since: number) => world.writes(since).map(({ method }) => method);
 
@@ -57,7 +58,7 @@ describe("a data store's deletion that is called off while its DELETE is held up
     release();
     await world.outcome(request);
     const history = JSON.stringify(await world.history(ACCOUNT));
-    expect(history).toContain('Its deletion took effect before it was called off, and its data is gone.');
+    expect(history).toContain('A deletion that got no answer has taken effect, and its data is gone.');
     expect(history).not.toContain('Drifted');
   });
 });
@@ -66,7 +67,6 @@ it.each([
   ['got an answer', (call: PortCall) => call.proceed()],
   ['got none', (call: PortCall) => call.proceed().then(() => ({ status: 502, headers: {} }))],
 ])('makes again what it has deleted, though drift is only reported, if the DELETE %s', async (_, send) => {
-  const reported = { ...account, metadata: { ...account.metadata, annotations: { 'plumbline.dev/drift': 'report' } } };
   const world = await running([reported], { sweep: true, events: false });
   let request;
   world.intercept = async (call) => {
@@ -79,6 +79,16 @@ it.each([
   expect(world.arm.has(ACCOUNT_ID)).toBe(true);
 });
 
+it('still only reports drift after a deletion that Azure took, but did not carry out', async () => {
+  const world = await running([reported], { sweep: true });
+  world.arm.put(ACCOUNT_ID, { ...ACCOUNT_BODY, sku: { name: 'Standard_GRS' } }, { caller: 'someone-else' });
+  await world.pass(MINUTE);
+  world.intercept = async (call) => (isDelete(call) ? { status: 200, headers: {} } : call.proceed());
+  await startDeleting(world);
+  await world.apply(reported);
+  expect(live(world, ACCOUNT_ID).sku.name).toBe('Standard_GRS');
+});
+
 describe('a first DELETE that lands after a second has succeeded', () => {
   async function deletedByRetry() {
     const world = await running([account], { sweep: true, events: false });
@@ -88,6 +98,7 @@ describe('a first DELETE that lands after a second has succeeded', () => {
       first = call;
       return { status: 504, headers: {} };
     };
+    const stored = live(world, ACCOUNT_ID);
     const landsAt = world.clock.now() + 110 * SECOND;
     const deletion = await startDeleting(world);
     while (world.arm.has(ACCOUNT_ID)) await world.pass(SECOND);
@@ -96,7 +107,7 @@ describe('a first DELETE that lands after a second has succeeded', () => {
       await first!.proceed();
       await world.pass(5 * MINUTE);
     }
-    return { world, deletion, land };
+    return { world, deletion, stored, land };
   }
 
   it('does not take what the object has made since', async () => {
@@ -104,6 +115,15 @@ describe('a first DELETE that lands after a second has succeeded', () => {
     await world.submit(account);
     await land();
     expect(world.arm.has(ACCOUNT_ID)).toBe(true);
+  });
+
+  it('leaves the store if someone recovers it meanwhile', async () => {
+    const { world, stored } = await deletedByRetry();
+    await world.pass(30 * SECOND);
+    const since = world.arm.log.length;
+    staleReads(world, ACCOUNT_ID, Array(20).fill(stored));
+    await world.pass(5 * MINUTE);
+    expect(methodsOf(world, since)).toEqual([]);
   });
 
   it('keeps the deletion open for as long as it may land', async () => {

@@ -32,7 +32,7 @@ import { judgeHealth, whileStopped } from './health.ts';
 import { inUseAmong, withMembersInUse } from './in-use.ts';
 import { declaredChildren, releasedMembers } from './members.ts';
 import { PROVISIONING_FAILED, read, revokeSuccess, whileBusy, writeFailed } from './operation.ts';
-import { seeAttestedDeletion, seeLateDeletion, whileOwnDeletionMayNotShow } from './own-deletion.ts';
+import { seeAttestedDeletion, seeCalledOffDeletion, whileOwnDeletionMayNotShow } from './own-deletion.ts';
 import { isReplaced, lagMs, lateWriteMs, seeFound, seeMissing, whileRechecking } from './ownership.ts';
 import { continueReplacement, replaceOrRefuse } from './replace.ts';
 import * as settle from './settle.ts';
@@ -191,7 +191,7 @@ function* observe(draft: Draft, located: Located, live: JsonObject | undefined):
     when(() => whileRechecking(draft, replaced && isManaged && lifeOf(row)?.origin === 'created')),
   );
   if (wait) return wait;
-  if (!live) seeLateDeletion(draft, located.id);
+  if (!live) seeCalledOffDeletion(draft, located.id);
   if (!live) seeMissing(draft, located);
   if (!live && !lateWriteMs(draft)) setHolds(draft, []);
   Object.assign(progress, { exists: live !== undefined, undeclared: undefined, heldBy: undefined });

@@ -31,7 +31,7 @@ import { scrubbed } from '../secrets.ts';
 import { wakeCounterpart } from './counterpart.ts';
 import { conflictOver, overlaps } from './differences.ts';
 import { ask, post, type Asking, type Draft, type Rest, type Rule } from './draft.ts';
-import { seeOwnDeletion, seeUnansweredDeletion } from './own-deletion.ts';
+import { seeUnansweredDeletion } from './own-deletion.ts';
 import { amendLife } from './ownership.ts';
 import { splitAfter } from './split.ts';
 import { again, failed, timeIn, watchDelayMs } from './status.ts';
@@ -221,7 +221,7 @@ export function succeed(draft: Draft, operation: Operation, attested?: boolean):
   const notes = unique(progress.notes ?? [], operation.notes ?? []);
   Object.assign(progress, { write: { is: 'verifying', written }, writtenAt: now, notes, backoff: undefined });
   amendLife(draft, { formerBodies: undefined });
-  if (purpose === 'delete') seeOwnDeletion(draft);
+  if (purpose === 'delete') amendLife(draft, { existed: false });
   // Dependants lost their attachment to the deleted resource, so they must reconcile too.
   if (purpose === 'recreate') post(draft, { wakeAll: [targetOf(row)] });
   const watched = healthOf(id)?.watched;

@@ -1,24 +1,24 @@
 // What follows from a DELETE of our own: one that has landed, or one that got no answer and still may.
 import { holdsData } from '../../catalog/facts.ts';
 import type { JsonObject } from '../../model/index.ts';
-import { lifeOf, type Operation } from '../../state/object.ts';
+import { lifeOf, type Operation, type WriteState, type Written } from '../../state/object.ts';
 import type { Draft, Rest } from './draft.ts';
 import { amendLife, confirming, lagMs, shownAt } from './ownership.ts';
 
-/** We have deleted the resource. If the object wants it again, that is no drift, and needs no consent for lost data. */
-export function seeOwnDeletion(draft: Draft): void {
+/** The resource has gone by our DELETE. Making it again is then no drift repair, and needs no consent for lost data. */
+function seeOwnDeletion(draft: Draft): void {
   amendLife(draft, { existed: false });
   draft.progress.appliedDigest &&= '';
 }
 
 /** Once Azure's operation has said that our deletion succeeded, whatever has the id is another resource, or a stale read. */
-export function seeAttestedDeletion(draft: Draft): void {
-  const { write } = draft.progress;
-  if (write.is === 'verifying' && write.written.purpose === 'delete' && write.written.attested) markLost(draft);
+export function seeAttestedDeletion({ progress }: Draft): void {
+  const { write, ownership } = progress;
+  if (takenDeletion(write)?.attested && ownership.is === 'known') progress.ownership = { ...ownership, is: 'lost' };
 }
 
-function markLost({ progress }: Draft): void {
-  if (progress.ownership.is === 'known') progress.ownership = { ...progress.ownership, is: 'lost' };
+function takenDeletion(write: WriteState): Written | undefined {
+  return write.is === 'verifying' && write.written.purpose === 'delete' ? write.written : undefined;
 }
 
 /** The DELETE has landed if the resource has gone, unless an earlier one may have done that. */
@@ -29,15 +29,16 @@ export function seeUnansweredDeletion(draft: Draft, { startedAt }: Operation, li
 }
 
 /**
- * For a wanted resource that is missing. We have deleted it if this is the read that `whileOwnDeletionMayNotShow` waited
- * for, or an earlier one. After a longer gap, someone else may have.
+ * For a wanted resource that is missing. An unanswered DELETE of ours counts as the cause up to the read that
+ * `whileOwnDeletionMayNotShow` waits for. After a longer gap, someone else may have deleted it.
  */
-export function seeLateDeletion(draft: Draft, id: string): void {
-  const deadline = lifeOf(draft.row)?.lateDeletionDeadline ?? -Infinity;
-  if (draft.now >= deadline + draft.timing.leaseMs) return;
+export function seeCalledOffDeletion(draft: Draft, id: string): void {
+  const { progress, row, now, timing } = draft;
+  if (takenDeletion(progress.write)) return seeOwnDeletion(draft);
+  if (now >= (lifeOf(row)?.lateDeletionDeadline ?? -Infinity) + timing.leaseMs) return;
   seeOwnDeletion(draft);
-  const message = `Its deletion took effect before it was called off${holdsData(id) ? ', and its data is gone' : ''}.`;
-  if (draft.progress.exists) draft.history.push({ event: 'DeletedInAzure', message });
+  const message = `A deletion that got no answer has taken effect${holdsData(id) ? ', and its data is gone' : ''}.`;
+  if (progress.exists) draft.history.push({ event: 'DeletedInAzure', message });
 }
 
 function lateDeletionMs({ row, now }: Draft): number {
@@ -51,9 +52,12 @@ export function whileOwnDeletionMayLand(draft: Draft): Rest | undefined {
 
 /** For a resource that has gone: keeps the claim, so that no other object makes what our late DELETE would take. */
 export function whileIdIsUnsafe(draft: Draft): Rest | undefined {
-  const wait = whileOwnDeletionMayLand(draft);
-  // What appears during the wait is someone else's.
-  if (wait) markLost(draft);
+  const [wait, life] = [whileOwnDeletionMayLand(draft), lifeOf(draft.row)];
+  if (!wait || !life) return undefined;
+  // What appears during the wait is someone else's, even ours if they have recovered it.
+  const { origin, since, members, lateDeletionDeadline } = life;
+  draft.progress.ownership = { is: 'lost', origin, since, members, existed: false, lateDeletionDeadline };
+  seeOwnDeletion(draft);
   return wait;
 }
 
@@ -65,7 +69,7 @@ export function whileOwnDeletionMayNotShow(draft: Draft, live: JsonObject | unde
   const { write } = draft.progress;
   const life = lifeOf(draft.row);
   const deadline = life?.lateDeletionDeadline;
-  const isDeleted = !life || deadline !== undefined || (write.is === 'verifying' && write.written.purpose === 'delete');
+  const isDeleted = !life || deadline !== undefined || takenDeletion(write) !== undefined;
   const message = 'Azure still shows it, but its deletion was sent and may still take effect. Looking again.';
   const waitMs = Math.max(lagMs(draft), shownAt(draft, deadline ?? -Infinity) - draft.now);
   return live && isDeleted ? confirming(message, waitMs) : undefined;

@@ -224,7 +224,7 @@ function* isStillOurs(draft: Draft, id: string, live: JsonObject): Rule {
   const wait = yield* gates(when(() => whileRechecking(draft, replaced)));
   if (wait) return wait;
   if (replaced)
-    return gone(draft, 'Detached', 'Left in Azure: someone else deleted ours and made another of the same name.');
+    return gone(draft, 'Detached', 'Left in Azure: ours was deleted, and someone else made another of the same name.');
   amendLife(draft, { members: survivingMembers(row, id, live, false) });
   // The recheck showed that the resource is ours. Start again, since it may now be deleted with its parent.
   return yield* gates(when(() => (wasUnsure ? again(0) : undefined)));
