@@ -66,3 +66,36 @@ it('holds what the old name began to use while the rename was being admitted', a
   const request = await world.delete('NetworkSecurityGroup/nsg');
   expect([request.status, world.refusedWrites()]).toEqual(['Succeeded', []]);
 });
+
+const SKIP = { 'serviceoperator.azure.com/reconcile-policy': 'skip' };
+
+it.each([
+  [
+    'a tombstone whose step is still to run',
+    async (world, loseMessages) => {
+      await world.apply(called('first'));
+      loseMessages('/first');
+      await world.apply(called('second'), { takeOver: true });
+      await world.delete('VirtualNetworksSubnet/second');
+    },
+  ],
+  [
+    'a read-only object',
+    async (world, loseMessages) => {
+      await world.submit({ ...called('first'), metadata: { name: 'first', annotations: SKIP } });
+      await world.pass(SECOND);
+      loseMessages('/first');
+    },
+  ],
+])('refuses a second object for a resource, before any step of a first that replaced %s', async (_, prepare) => {
+  const world = await running([vnet()]);
+  await prepare(world, (name) => {
+    world.intercept = (call) => {
+      if (call.method === 'wake') call.args[0] = call.args[0].filter(({ key }) => !key.endsWith(name));
+      return call.proceed();
+    };
+  });
+  await world.submit(called('first'));
+  const { findings } = await world.refusal(called('second'));
+  expect(findings.map(({ code }) => code)).toEqual(['AlreadyManaged']);
+});

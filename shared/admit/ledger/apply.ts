@@ -1,3 +1,4 @@
+import { sameId } from '../../model/arm-id.ts';
 import { groupBy, mapAll, unique } from '../../model/collections.ts';
 import { parseKey, type ObjectKey } from '../../model/manifest.ts';
 import type { Ports, Store, Stored } from '../../model/ports.ts';
@@ -13,6 +14,7 @@ import {
   entriesBeyond,
   GATHERING_MS,
   isGone,
+  isReadOnly,
   isReady,
   isVacant,
   readObject,
@@ -25,6 +27,7 @@ import {
   writeEdges,
   writeIndex,
   writeObjects,
+  type Claim,
   type ObjectRow,
   type Stamp,
   type Work,
@@ -67,7 +70,7 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
     ),
     claimAll(
       store,
-      fresh.flatMap(({ key, armId, claims, movedFrom }) => (armId && claims && !movedFrom ? [{ id: armId, key }] : [])),
+      work.flatMap((each) => (isAhead(each) ? [] : newClaimOf(each, rows.get(each.key)?.value))),
       snapshot,
     ),
     mapAll(namespaces, (key) => addNamespace(store, key)),
@@ -98,6 +101,14 @@ export async function applyWork(ports: Ports, work: readonly Work[], stamp: Stam
   await scheduleSoon(ports, keys);
   await enqueueUnblocked(ports, [...parked.values()]);
   await wakeByName(ports, work);
+}
+
+/** The claim of an object that begins to manage its id. The next request must find it, even before any step has run. */
+function newClaimOf({ key, armId, claims, declaration, movedFrom }: Work, row: ObjectRow | undefined): Claim[] {
+  if (!declaration || !armId || !claims || movedFrom) return [];
+  // A row that is not vacant keeps its progress, so a claim counts only for the id that it already names.
+  const hasNone = row && (isGone(row) || isReadOnly(row.manifest)) && sameId(row.progress.armId, armId);
+  return isVacant(row) || hasNone ? [{ id: armId, key }] : [];
 }
 
 /** Stretches of work that can share transactions. A move is a transaction of its own. */
